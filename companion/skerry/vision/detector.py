@@ -8,6 +8,8 @@ import numpy as np
 
 from skerry.errors import SkerryError
 from skerry.values import Detections, Hints, Image, Ints, TargetClass
+from skerry.vision.engine import Engine
+from skerry.vision.engines import for_stills
 from skerry.vision.filters import filtered
 from skerry.vision.fusion import without_second_guesses
 from skerry.vision.looks import Look, glimpse, mosaic, mru
@@ -69,7 +71,8 @@ class Detector:
 
     def search(self, image_bgr: Image, right_bgr: Image | None = None) -> Detections:
         """Searches a still in full, which takes longer."""
-        return self._reported(self._look.still(_checked(image_bgr)), image_bgr, right_bgr)
+        look = self._new_look(for_stills(self.model.engine))
+        return self._reported(look.still(_checked(image_bgr)), image_bgr, right_bgr)
 
     @property
     def has_budget(self) -> bool:
@@ -97,11 +100,11 @@ class Detector:
 
     def reset(self) -> None:
         """Forgets the video so far."""
-        self._look = self._new_look()
+        self._look = self._new_look(self.model.engine)
 
-    def _new_look(self) -> Look:
+    def _new_look(self, engine: Engine) -> Look:
         def network(min_confidence: float) -> Network:
-            return Network(self.model.engine, min(min_confidence, self.confidence))
+            return Network(engine, min(min_confidence, self.confidence))
 
         if self.look_name == "glimpse":
             return glimpse.GlimpseLook(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from skerry.errors import SkerryError
 from skerry.vision.engine import Engine
-from skerry.vision.openvino_engine import OpenVinoEngine
+from skerry.vision.openvino_engine import OpenVinoEngine, StillsEngine
 from skerry.vision.settings import ENGINE_NAMES
 
 JETSON_RELEASE_FILE = Path("/etc/nv_tegra_release")
@@ -27,3 +27,7 @@ def open_engine(onnx_path: Path, name: str) -> Engine:
             f"TensorRT cannot start ({error}). On a Jetson, run companion/deploy/install.sh; elsewhere, install "
             "tensorrt, cuda-bindings and onnx. Or choose the cpu engine, which is far slower."
         ) from error
+
+
+def for_stills(engine: Engine) -> Engine:
+    return StillsEngine(engine) if isinstance(engine, OpenVinoEngine) else engine
