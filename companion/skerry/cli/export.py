@@ -5,8 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from skerry.errors import SkerryError
+from skerry.files import write_whole
 from skerry.learn import needing_train_extra
-from skerry.learn.files import write_whole
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from skerry.errors import SkerryError
+from skerry.files import write_whole
 from skerry.learn import needing_train_extra
-from skerry.learn.files import write_whole
 
 with needing_train_extra():
     import torch

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from skerry.files import write_whole
 from skerry.learn.checkpoints import WEIGHTS_FILE, load_checkpoint
 from skerry.learn.datasets import LabelledImage
 from skerry.learn.export import export_onnx
-from skerry.learn.files import write_whole
 from skerry.learn.metrics import score
 from skerry.learn.recipe import Recipe
 from skerry.learn.selectors import as_trees, fit_cell_selector, fit_window_selector

@@ -17,9 +17,9 @@ from typing import Any
 import torch
 
 from skerry.errors import SkerryError
+from skerry.files import write_whole
 from skerry.learn.checkpoints import WEIGHTS_FILE
 from skerry.learn.datasets import Dataset, read_dataset
-from skerry.learn.files import write_whole
 from skerry.learn.package import package_model
 from skerry.learn.paper_plan import PaperRow, PaperTable, Plan
 from skerry.learn.recipe import DataSource, Recipe

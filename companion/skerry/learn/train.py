@@ -9,10 +9,10 @@ import torch
 from pydantic import TypeAdapter, ValidationError
 
 from skerry.errors import SkerryError
+from skerry.files import UNFINISHED_SUFFIX, write_whole
 from skerry.learn.architecture import build_network, load_matching_weights
 from skerry.learn.checkpoints import WEIGHTS_FILE, load_checkpoint, save_checkpoint
 from skerry.learn.datasets import Dataset, LabelledImage, labelled_photo, photos_in, read_dataset
-from skerry.learn.files import UNFINISHED_SUFFIX, write_whole
 from skerry.learn.frames import FrameBatches
 from skerry.learn.recipe import Recipe
 from skerry.learn.samples.batches import Augmentation, Batches

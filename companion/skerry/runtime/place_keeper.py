@@ -1,11 +1,11 @@
 """Keeps the place in the mission on disk, for when island and companion lose power together."""
 
-import os
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from skerry.files import write_whole
 from skerry.link import Authority, Link, Progress
 from skerry.pipeline import Result
 from skerry.runtime.consumers import Status
@@ -80,11 +80,7 @@ class PlaceKeeper:
             self._path.unlink(missing_ok=True)
             return
         place = _Place(**progress._asdict(), mission_saved_ns=self._mission_saved_ns, unix_time_s=now_s)
-        partial = self._path.with_name(f"{self._path.name}.part")
-        with partial.open("w", encoding="utf-8") as file:
-            print(place.model_dump_json(), file=file, flush=True)
-            os.fsync(file.fileno())
-        partial.replace(self._path)
+        write_whole(self._path, place.model_dump_json().encode())
 
     def _is_under_way(self, progress: Progress) -> bool:
         orders = self._link.orders

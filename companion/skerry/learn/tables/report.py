@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from skerry.learn.files import write_whole
+from skerry.files import write_whole
 from skerry.learn.tables.figures import Table
 from skerry.markdown import markdown_text
 from skerry.values import Floats

@@ -1,4 +1,4 @@
-"""Writes files that took hours to make."""
+"""Writes files that must never be found half written."""
 
 import os
 from pathlib import Path
