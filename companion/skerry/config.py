@@ -19,8 +19,8 @@ from skerry.geo import Accuracy, Lens
 from skerry.link import LINK_BAUD, IslandSettings, Orders, Standoff
 from skerry.link.mission_files import read_mission_and_fence
 from skerry.pipeline import Geolocation
-from skerry.runtime.toml_file import STRICT_KEYS, NearbyPath, beside_file, read_toml
 from skerry.telemetry.settings import TelemetrySection
+from skerry.toml_file import STRICT_KEYS, NearbyPath, beside_file, read_toml
 from skerry.values import Pose, PoseError, TargetClass
 from skerry.vision.settings import (
     DEFAULT_BUDGET,

@@ -23,12 +23,12 @@ from skerry.runtime.board import read_board
 from skerry.runtime.consumers import Consumer, Mailbox, Status
 from skerry.runtime.frame_rate import FrameRate
 from skerry.runtime.island_feed import IslandFeed
-from skerry.runtime.local_alerts import LocalAlerts
 from skerry.runtime.operator_log import OperatorLog, describe_island, describe_orders, log
 from skerry.runtime.place_keeper import PlaceKeeper
 from skerry.runtime.searcher import Searcher
 from skerry.runtime.serial_line import SerialLine, Step
 from skerry.runtime.timing import TimedEngine
+from skerry.telemetry.local_alerts import LocalAlerts
 from skerry.telemetry.reporter import Reporter
 from skerry.values import Frame
 from skerry.vision.detector import Detector

@@ -10,7 +10,7 @@ from skerry.learn import paper, train
 from skerry.learn.paper_plan import Plan
 from skerry.learn.recipe import Recipe
 from skerry.learn.tables import studies
-from skerry.runtime.toml_file import read_toml
+from skerry.toml_file import read_toml
 from tests.vision.fakes import rectangle_model
 
 PLAN = Path(__file__).parents[2] / "recipes/paper.toml"

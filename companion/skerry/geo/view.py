@@ -1,6 +1,6 @@
 """A camera at one pose above a round sea."""
 
-from math import cos, hypot, sin, sqrt
+from math import cos, hypot, remainder, sin, sqrt
 
 import numpy as np
 
@@ -111,6 +111,15 @@ class View:
             (north * self.height_m / down, east * self.height_m / down) for north, east, down in rays
         ]
         return np.asarray(self.camera_ne_m + four_corners(offsets_m), float)
+
+    def ring_deg(self, corners_ne_m: Floats, decimals: int = 7) -> list[tuple[float, float]]:
+        """As in GeoJSON. Across the date line, longitudes run on past 180° and do not circle the earth."""
+        middle_deg = self.pose.longitude_deg
+        places = (self.frame.to_geodetic_deg(*corner) for corner in corners_ne_m.tolist())
+        return [
+            (round(middle_deg + remainder(longitude - middle_deg, 360), decimals), round(latitude, decimals))
+            for latitude, longitude in places
+        ]
 
 
 def _axes_ned(heading_rad: float, pitch_down_rad: float, roll_rad: float) -> Floats:

@@ -26,7 +26,7 @@ from skerry.learn.recipe import DataSource, Recipe
 from skerry.learn.tables.report import FORMAT_VERSION, as_records, markdown, spelled
 from skerry.learn.tables.studies import Studies
 from skerry.learn.train import TrainingData, train_weights
-from skerry.runtime.toml_file import read_toml
+from skerry.toml_file import read_toml
 from skerry.vision.model import BUNDLED_MODEL, CARD_FILE
 
 SMOKE_SETTINGS: dict[str, Any] = {"steps": 2, "batch_size": 2, "learning_rate": 1e-4}

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import with_config
 
-from skerry.runtime.toml_file import STRICT_KEYS
+from skerry.toml_file import STRICT_KEYS
 from skerry.vision.settings import LookName
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from skerry.runtime.toml_file import STRICT_KEYS, NearbyPath, read_toml
+from skerry.toml_file import STRICT_KEYS, NearbyPath, read_toml
 
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 

@@ -3,13 +3,13 @@
 import cv2
 import numpy as np
 
+from skerry.drawing import MARK_BGR, mark, resized
 from skerry.values import Floats, Image
 
 CLOSE_UP_PX = 224
 CONTEXT = 3.0  # a close-up's side, in lengths of its box
 MIN_SIDE_PX = 48
 OVERVIEW_PX = 1280
-MARK_BGR = (255, 0, 255)  # a colour that the sea and life jackets lack
 
 
 def close_up(image_bgr: Image, xyxy: Floats) -> bytes:
@@ -36,22 +36,6 @@ def overview(image_bgr: Image, xyxy: Floats, numbers: list[int]) -> bytes:
         corner = min(int(box[2]) + 12, picture.shape[1] - 40), max(int(box[1]), 16)
         cv2.putText(picture, str(number), corner, cv2.FONT_HERSHEY_SIMPLEX, 0.6, MARK_BGR, 2, cv2.LINE_AA)
     return _jpeg(picture)
-
-
-def resized(image_bgr: Image, zoom: float) -> Image:
-    size_px = max(1, round(image_bgr.shape[1] * zoom)), max(1, round(image_bgr.shape[0] * zoom))
-    method = cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(image_bgr, size_px, interpolation=method), np.uint8)
-
-
-def mark(picture: Image, xyxy: Floats, gap_px: int, arm_px: int) -> None:
-    left, top, right, bottom = (xyxy + np.array((-gap_px, -gap_px, gap_px, gap_px))).tolist()
-    corners = [
-        [(x + dx, y), (x, y), (x, y + dy)]
-        for x, dx in ((left, arm_px), (right, -arm_px))
-        for y, dy in ((top, arm_px), (bottom, -arm_px))
-    ]
-    cv2.polylines(picture, list(np.array(corners).round().astype(np.int32)), False, MARK_BGR, 2)
 
 
 def _jpeg(picture: Image) -> bytes:

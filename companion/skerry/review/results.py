@@ -11,13 +11,14 @@ from pathlib import Path
 from skerry.capture.files import is_video
 from skerry.errors import SkerryError
 from skerry.review.by_hand import given_as_json
-from skerry.review.coverage import MAX_HIDDEN_SHARE, Coverage
+from skerry.review.coverage import Coverage
 from skerry.review.finds import PICTURES_FOLDER, Finds, when
 from skerry.review.footage import Searched, Unreadable
 from skerry.review.json_list import JsonList
 from skerry.review.placing import Given
 from skerry.review.report import REPORT_FILE, write_report
 from skerry.values import Health, Source
+from skerry.vision.clear_parts import MAX_HIDDEN_SHARE
 from skerry.vision.detector import Detector
 
 FORMAT_VERSION = 1

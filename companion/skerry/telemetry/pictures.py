@@ -9,7 +9,7 @@ from typing import IO
 import cv2
 import numpy as np
 
-from skerry.review.pictures import mark, resized
+from skerry.drawing import mark, resized
 from skerry.values import Image
 
 CLOSE_UP_BYTES = 2048

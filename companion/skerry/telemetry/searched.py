@@ -7,8 +7,8 @@ from shapely.geometry.base import BaseGeometry
 
 from skerry.geo import View
 from skerry.pipeline import Result
-from skerry.review.coverage import clear_parts, ring_deg
 from skerry.values import Health
+from skerry.vision.clear_parts import clear_parts
 
 SAMPLE_US = 500_000
 PERIOD_US = 5_000_000
@@ -54,7 +54,7 @@ class SearchedWater:
                 break
             tolerance_m *= 1.5
         return [
-            [ring_deg(self._view, shapely.get_coordinates(ring), 5) for ring in shapely.get_rings(polygon)]
+            [self._view.ring_deg(shapely.get_coordinates(ring), 5) for ring in shapely.get_rings(polygon)]
             for polygon in shapely.get_parts(simple)
             if not polygon.is_empty
         ]

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from skerry.runtime.toml_file import NearbyPath
 from skerry.telemetry.messages import Name
+from skerry.toml_file import NearbyPath
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from skerry.errors import SkerryError
-from skerry.runtime.toml_file import read_toml
+from skerry.toml_file import read_toml
 from skerry_hil.scenario.scenario import Scenario
 from skerry_hil.scenario.sections import ScenarioFile
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, with_config
 from skerry.config import Angle, ClassName, Share
 from skerry.errors import SkerryError
 from skerry.link import IslandSettings, Standoff
-from skerry.runtime.toml_file import STRICT_KEYS, NearbyPath
+from skerry.toml_file import STRICT_KEYS, NearbyPath
 from skerry_hil.scenario.faults import Fault, Seconds, Speed
 
 Metres: TypeAlias = Annotated[float, Field(ge=-40_000, le=40_000)]
