@@ -2,4 +2,7 @@
 
 from setuptools import setup
 
-setup(cffi_modules=["companion/skerry/core/build.py:builder"])
+setup(
+    cffi_modules=["companion/skerry/core/build.py:builder"],
+    options={"bdist_wheel": {"py_limited_api": "cp310"}},  # one wheel serves every Python
+)

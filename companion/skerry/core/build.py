@@ -16,9 +16,10 @@ DIRECTIVE = re.compile(r"^#(?!define \w+ +-?\d+\b).*", re.MULTILINE)
 # By path, since the package cannot be imported before it is built.
 MAVLINK_FOLDER = runpy.run_path("companion/skerry/core/mavlink_headers.py")["generate"]()
 
-# Fused multiply-adds would round differently from the board.
+# Fused multiply-adds would round differently from the board. MSVC makes none for plain x86-64, and its
+# /fp:strict refuses arithmetic in a static initialiser.
 FLAGS = (
-    ["/O2", "/fp:strict", "/std:c11", f"/I{MAVLINK_FOLDER}"]
+    ["/O2", "/fp:precise", "/std:c11", "/utf-8", f"/I{MAVLINK_FOLDER}"]
     if sys.platform == "win32"
     else ["-std=c11", "-O3", "-ffp-contract=off", f"-isystem{MAVLINK_FOLDER}"]
 )
