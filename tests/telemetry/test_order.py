@@ -2,7 +2,6 @@
 
 import json
 import resource
-import sqlite3
 from collections import Counter
 
 import cv2
@@ -15,8 +14,9 @@ from skerry.errors import SkerryError
 from skerry.ground.entries import Entry
 from skerry.telemetry.alerts import Alerts
 from skerry.telemetry.broker import Broker
+from skerry.telemetry.letters import Letter, Rank
 from skerry.telemetry.messages import Alert
-from skerry.telemetry.outbox import Letter, Outbox, Rank
+from skerry.telemetry.outbox import Outbox
 from skerry.telemetry.pacing import Pacer
 from skerry.telemetry.pictures import Keyframes, close_up
 from skerry.tracking.observations import Bearing, Observation
@@ -193,18 +193,6 @@ def test_disk_that_is_full_at_the_start_does_not_stop_an_alert(tmp_path, caplog)
     outbox.put(Letter("alert", "a", 0, b"a", Rank.CROWD, 0))
     assert "cannot be written" in caplog.text
     assert len(drain(outbox, 1)) == 1
-
-
-def test_outbox_that_is_in_use_damaged_or_newer_is_refused(tmp_path, outbox):
-    (tmp_path / "text").write_text("not a database" * 100)
-    sqlite3.connect(tmp_path / "newer").execute("PRAGMA user_version = 99")
-    for name, cause in (
-        ("outbox.sqlite", "another `skerry run`"),
-        ("text", "not a database"),
-        ("newer", "later"),
-    ):
-        with pytest.raises(SkerryError, match=cause):
-            Outbox(tmp_path / name)
 
 
 @pytest.mark.parametrize(

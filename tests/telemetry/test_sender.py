@@ -1,6 +1,7 @@
 from unittest.mock import Mock
 
-from skerry.telemetry.outbox import Letter, Outbox, Rank
+from skerry.telemetry.letters import Letter, Rank
+from skerry.telemetry.outbox import Outbox
 from skerry.telemetry.sender import Sender
 
 

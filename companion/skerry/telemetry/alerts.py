@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import hypot
 
+from skerry.telemetry.letters import Letter, Rank
 from skerry.telemetry.messages import LEAST_CROWD, Alert, utc
-from skerry.telemetry.outbox import Letter, Rank
 from skerry.tracking.observations import Bearing, Fix
 from skerry.tracking.targets import CASUALTIES, MEMORY_S, SAME_PASS_S, Target
 

@@ -1,57 +1,15 @@
 """What waits to be sent, on disk until a ground station has said that it is stored."""
 
-import logging
-import secrets
 import sqlite3
-from dataclasses import dataclass
-from enum import IntEnum
 from pathlib import Path
 
-from skerry.errors import SkerryError
+from skerry.telemetry.letters import Letter, Rank
 from skerry.telemetry.messages import Kind, Receipt
+from skerry.telemetry.outbox_file import PUT_ROW, log_unwritable, open_outbox_file
 
-FORMAT_VERSION = 1
 MAX_LETTERS = 20_000  # past this, pictures and water make room; an alert that has not been sent never does
 RECEIPT_WAIT_S = 4.0
 MAX_RECEIPT_WAIT_S = 120.0
-DISK_FAULTS = ("disk is full", "disk I/O error", "No space left")  # which must not ground the aircraft
-
-log = logging.getLogger("skerry")
-
-
-class Rank(IntEnum):
-    """The order of sending."""
-
-    LONE_CASUALTY = 0
-    POSSIBLE_CASUALTY = 1
-    CROWD = 2
-    OTHER_TARGET = 3
-    LONE_PICTURE = 4
-    POSSIBLE_PICTURE = 5
-    KEYFRAME = 6
-    SEARCHED = 7
-    OTHER_PICTURE = 8
-    UPDATE = 9
-
-
-@dataclass(eq=False, slots=True)
-class Letter:
-    """A later letter of the same kind and name replaces an earlier one."""
-
-    kind: Kind
-    name: str
-    seq: int
-    payload: bytes
-    rank: Rank  # an alert's is its rank as news, which it takes again if it is lost
-    born_s: float  # within a rank, the newest goes first
-    is_update: bool = False
-    sent_bytes: int = 0
-    tries: int = 0
-    receipt_due_s: float | None = None
-
-    @property
-    def key(self) -> tuple[Kind, str]:
-        return self.kind, self.name
 
 
 class Outbox:
@@ -64,41 +22,13 @@ class Outbox:
         self._with_broker: dict[tuple[Kind, str], Letter] = {}
         self._unsaved: set[tuple[Kind, str]] = set()
         self._is_failing = False
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._disk = sqlite3.connect(path, timeout=1, check_same_thread=False)
-            self.spare_id = self._load()
-        except (sqlite3.Error, OSError) as error:
-            if not any(words in str(error) for words in DISK_FAULTS):
-                cause = "another `skerry run` has it" if "locked" in str(error) else error
-                raise SkerryError(
-                    f"{path} cannot be the outbox: {cause}. Set outbox in [telemetry]."
-                ) from error
-            log.error("outbox: %s cannot be written (%s), so a restart would lose alerts", path, error)
-            self._disk = sqlite3.connect(":memory:", check_same_thread=False)
-            self.spare_id = self._load()
-
-    def _load(self) -> str:
-        """Returns a name for an aircraft that has been given none."""
-        disk = self._disk
-        disk.execute("PRAGMA locking_mode = EXCLUSIVE")
-        if disk.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-            raise SkerryError(
-                f"{self._path} is from a later release of Skerry. Upgrade, or set another outbox."
-            )
-        disk.executescript(f"""
-            PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; BEGIN; PRAGMA user_version = {FORMAT_VERSION};
-            CREATE TABLE IF NOT EXISTS aircraft AS SELECT 'uav-{secrets.token_hex(2)}' AS spare_id;
-            CREATE TABLE IF NOT EXISTS letters (
-                kind TEXT, name TEXT, seq INTEGER, payload BLOB, rank TEXT, born_s REAL, with_broker INTEGER,
-                PRIMARY KEY (kind, name));
-            COMMIT;
-        """)
+        disk = self._disk = open_outbox_file(path)
         for kind, name, seq, payload, rank, born_s, with_broker in disk.execute("SELECT * FROM letters"):
             letter = self._letters[kind, name] = Letter(kind, name, seq, payload, Rank[rank], born_s)
             letter.receipt_due_s = 0.0 if with_broker else None
             (self._with_broker if with_broker else self._queues[letter.rank])[letter.key] = letter
-        return str(disk.execute("SELECT spare_id FROM aircraft").fetchone()[0])
+        # A name for an aircraft that has been given none.
+        self.spare_id = str(disk.execute("SELECT spare_id FROM aircraft").fetchone()[0])
 
     def __len__(self) -> int:
         return len(self._letters)
@@ -186,12 +116,10 @@ class Outbox:
                             letter.born_s,
                             key in self._with_broker,
                         )
-                        disk.execute("REPLACE INTO letters VALUES (?, ?, ?, ?, ?, ?, ?)", (*key, *row))
+                        disk.execute(PUT_ROW, (*key, *row))
         except sqlite3.Error as error:
             if not self._is_failing:
-                log.error(
-                    "outbox: %s cannot be written (%s), so a restart would lose alerts", self._path, error
-                )
+                log_unwritable(self._path, error)
             self._is_failing = True
         else:
             self._unsaved.clear()

@@ -7,8 +7,9 @@ answer, and pictures go in parts: the link sets the pace by itself, whatever its
 from collections import deque
 from dataclasses import dataclass
 
+from skerry.telemetry.letters import Letter, Rank
 from skerry.telemetry.messages import ALERT_TOPIC, PICTURE_TOPIC, SEARCHED_TOPIC, PicturePart
-from skerry.telemetry.outbox import Letter, Outbox, Rank
+from skerry.telemetry.outbox import Outbox
 
 MAX_ALERTS_PER_S = 5
 MAX_UPDATES_PER_S = 3  # which leaves room for news at any moment

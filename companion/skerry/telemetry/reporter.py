@@ -10,8 +10,9 @@ from skerry.pipeline import Result
 from skerry.runtime.consumers import Status
 from skerry.telemetry.alerts import Alerts, is_worth_telling, news_rank
 from skerry.telemetry.broker import Broker
+from skerry.telemetry.letters import Letter, Rank
 from skerry.telemetry.messages import Searched, utc
-from skerry.telemetry.outbox import Letter, Outbox, Rank
+from skerry.telemetry.outbox import Outbox
 from skerry.telemetry.pictures import Keyframes, close_up
 from skerry.telemetry.searched import SearchedWater
 from skerry.telemetry.sender import Sender

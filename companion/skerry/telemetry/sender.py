@@ -13,8 +13,9 @@ from threading import Thread
 from pydantic import ValidationError
 
 from skerry.telemetry.broker import Broker
+from skerry.telemetry.letters import Letter
 from skerry.telemetry.messages import MAX_MESSAGE_BYTES, STATUS_TOPIC, AircraftStatus, Reply, reply_topic
-from skerry.telemetry.outbox import Letter, Outbox
+from skerry.telemetry.outbox import Outbox
 from skerry.telemetry.pacing import Pacer
 
 POLL_S = 0.05
