@@ -1,7 +1,6 @@
 import re
 import shutil
 import socket
-import struct
 import subprocess
 import sys
 from collections import defaultdict
@@ -35,13 +34,6 @@ from tests.chain.parts import wait_for, waves
 from tests.chain.rtsp import free_port
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs ptys")
-RIGHT = {
-    "GUID_TIMEOUT": 0.5,
-    "RC7_OPTION": 0,
-    "COM_OF_LOSS_T": 0.5,
-    "COM_OBL_RC_ACT": 5,
-    "COM_RC_OVERRIDE": 3,
-}
 CONFIG = """
 [camera]
 source = "{camera}"
@@ -57,19 +49,10 @@ port = "{ports.island}"
 """
 
 
-class AutopilotWithParameters(SimulatedAutopilot):
-    def __init__(self, flavour, parameters=RIGHT, **start):
-        super().__init__(flavour, Anchor(53.7, 7.2), height_above_sea_m=30, **start)
-        self.parameters = parameters
-
-    def _hear(self, message, line):
-        super()._hear(message, line)
-        if message.get_type() == "PARAM_REQUEST_READ" and message.param_id in self.parameters:
-            value = self.parameters[message.param_id]
-            kind = mavlink.MAV_PARAM_TYPE_INT32 if isinstance(value, int) else mavlink.MAV_PARAM_TYPE_REAL32
-            if self.flavour is PX4 and isinstance(value, int):
-                (value,) = struct.unpack("<f", struct.pack("<i", value))
-            line.send(mavlink.MAVLink_param_value_message(message.param_id.encode(), value, kind, 1, 0))
+def sound(flavour, **start):
+    pilot = SimulatedAutopilot(flavour, Anchor(53.7, 7.2), height_above_sea_m=30, **start)
+    pilot.set_up_for_the_island()
+    return pilot
 
 
 @pytest.fixture(autouse=True)
@@ -105,7 +88,7 @@ def autopilot_troubles(config):
 
 @pytest.mark.parametrize("flavour", [ARDUCOPTER, PX4], ids=lambda flavour: flavour.name)
 def test_a_sound_aircraft_passes_and_is_told_nothing(tmp_path, capsys, flavour):
-    pilot, frames = AutopilotWithParameters(flavour), count()
+    pilot, frames = sound(flavour), count()
     with (
         network_camera(lambda: waves(next(frames)), 0.1, 0) as address,
         aircraft(tmp_path, pilot, camera=address),
@@ -128,8 +111,12 @@ def test_a_sound_aircraft_passes_and_is_told_nothing(tmp_path, capsys, flavour):
         (PX4, {"COM_RC_OVERRIDE": 1}, "command = true", "FAIL COM_RC_OVERRIDE is 1,"),
     ],
 )
-def test_a_wrong_parameter_fails_only_where_the_island_commands(tmp_path, flavour, wrong, more, words):
-    with aircraft(tmp_path, AutopilotWithParameters(flavour, RIGHT | wrong), more) as config:
+def test_a_wrong_parameter_fails_only_where_the_island_commands(
+    tmp_path, flavour, wrong, more, words, monkeypatch
+):
+    pilot = sound(flavour)
+    monkeypatch.setattr(SimulatedAutopilot, "parameters", pilot.parameters | wrong)
+    with aircraft(tmp_path, pilot, more) as config:
         found = autopilot_troubles(config)
     assert list(found) == ["parameters"]
     assert found["parameters"].startswith(words)
@@ -138,7 +125,8 @@ def test_a_wrong_parameter_fails_only_where_the_island_commands(tmp_path, flavou
 
 def test_power_on_before_gps_lock_with_no_gimbal(tmp_path, monkeypatch):
     monkeypatch.setattr(autopilot.Hearing, "_has_heard_all", lambda heard: heard.attitudes_per_s.total() > 30)
-    pilot = AutopilotWithParameters(PX4, {}, has_position=False)
+    monkeypatch.setattr(SimulatedAutopilot, "parameters", {})
+    pilot = sound(PX4, has_position=False)
     del pilot._telemetry.makers[mavlink.MAVLINK_MSG_ID_GIMBAL_DEVICE_ATTITUDE_STATUS]
     with aircraft(tmp_path, pilot) as config:
         found = autopilot_troubles(config)
@@ -167,7 +155,7 @@ def test_when_all_is_unplugged_every_part_is_still_checked(tmp_path, monkeypatch
 
 
 def test_an_island_that_is_silent_or_of_another_release(tmp_path, monkeypatch):
-    with aircraft(tmp_path, AutopilotWithParameters(PX4)) as config, closing(Pty()) as silent:
+    with aircraft(tmp_path, sound(PX4)) as config, closing(Pty()) as silent:
         monkeypatch.setattr(island, "RELEASE", (9, 9, 9))
         assert "this is 9.9.9. Run: make flash" in troubles(island.check_island(config.island))["island"]
         monkeypatch.setattr(island, "LISTEN_US", 200_000)

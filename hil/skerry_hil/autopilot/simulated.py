@@ -76,6 +76,8 @@ class SimulatedAutopilot(Vehicle):
             self._hear_setpoint(message)
         elif name in ("COMMAND_LONG", "COMMAND_INT"):
             self._hear_command(message, line)
+        elif name == "PARAM_REQUEST_READ":
+            line.send(self._telemetry.parameter(message.param_id))
         elif name == "SET_MODE":
             self.commands.append(mavlink.MAV_CMD_DO_SET_MODE)
         elif name == "TIMESYNC" and message.tc1 == 0:

@@ -1,5 +1,6 @@
 """The messages that the autopilot sends, each made from the vehicle's state when it is due."""
 
+import struct
 from collections.abc import Callable
 from math import degrees, nan, remainder, tau
 from typing import Any
@@ -13,6 +14,7 @@ from skerry_hil.autopilot.flavours import ARDUCOPTER, Mode
 from skerry_hil.autopilot.vehicle import Vehicle
 
 UNIX_TIME_AT_START_US = 1_750_000_000_000_000
+FULL_MV, EMPTY_MV, ENDURANCE_US = 25_200, 21_000, 40 * 60_000_000  # six lithium cells
 RC_CHANNEL_COUNT = 16
 RC_LOW_US, RC_CENTRE_US, RC_HIGH_US = 1000, 1500, 2000
 # EKF_STATUS_REPORT and ESTIMATOR_STATUS share these bits.
@@ -30,6 +32,7 @@ class Telemetry:
             "CURRENT_MODE": self._current_mode,
             "EXTENDED_SYS_STATE": self._extended_sys_state,
             "RC_CHANNELS": self._rc_channels,
+            "SYS_STATUS": self._sys_status,
             "SYSTEM_TIME": self._system_time,
             "GLOBAL_POSITION_INT": self._global_position_int,
             "LOCAL_POSITION_NED": self._local_position_ned,
@@ -67,6 +70,17 @@ class Telemetry:
     def _estimator_flags(self) -> int:
         return FLAGS_WITH_POSITION if self._vehicle.estimator.valid else FLAGS_WITHOUT_POSITION
 
+    def parameter(self, name: str) -> Any:
+        """None for a name that it does not have."""
+        parameters = self._vehicle.parameters
+        if (value := parameters.get(name)) is None:
+            return None
+        kind = mavlink.MAV_PARAM_TYPE_INT32 if isinstance(value, int) else mavlink.MAV_PARAM_TYPE_REAL32
+        if self._vehicle.flavour is not ARDUCOPTER and isinstance(value, int):
+            (value,) = struct.unpack("<f", struct.pack("<i", value))  # PX4 sends an integer's own bytes
+        place = len(parameters), list(parameters).index(name)
+        return mavlink.MAVLink_param_value_message(name.encode(), value, kind, *place)
+
     def _heartbeat(self) -> Any:
         vehicle = self._vehicle
         base_mode = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED | mavlink.MAV_MODE_FLAG_STABILIZE_ENABLED
@@ -100,6 +114,12 @@ class Telemetry:
             (max(RC_CHANNEL_COUNT, vehicle.enable_channel), 200) if vehicle.radio_connected else (0, 0)
         )
         return mavlink.MAVLink_rc_channels_message(self._clock_ms, count, *channels_us, signal)
+
+    def _sys_status(self) -> Any:
+        """The battery only reports: an empty one starts no failsafe."""
+        charge = max(1 - self._vehicle.now_us / ENDURANCE_US, 0)
+        battery = round(EMPTY_MV + (FULL_MV - EMPTY_MV) * charge), -1, round(100 * charge)
+        return mavlink.MAVLink_sys_status_message(0, 0, 0, 0, *battery, 0, 0, 0, 0, 0, 0)
 
     def _system_time(self) -> Any:
         had_fix = self._vehicle.estimator.origin is not NOWHERE

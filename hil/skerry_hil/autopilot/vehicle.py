@@ -80,6 +80,16 @@ class Vehicle:
         return self.airframe.position_ned_m[2] < self._ground_down_m - AIRBORNE_ABOVE_M
 
     @property
+    def parameters(self) -> dict[str, float]:
+        """Those that say how it behaves here. It ignores obstacle distances."""
+        timeout_s = self.setpoint_timeout_us / 1e6
+        if self.flavour is ARDUCOPTER:
+            options = {f"RC{channel}_OPTION": 0 for channel in range(1, 17)}
+            return {"GUID_TIMEOUT": timeout_s, "PRX1_TYPE": 0, **options}
+        override = 3 if self.sticks_override_offboard else 1
+        return {"COM_OF_LOSS_T": timeout_s, "COM_OBL_RC_ACT": 5, "COM_RC_OVERRIDE": override, "CP_DIST": -1.0}
+
+    @property
     def camera_heading_rad(self) -> float:
         return self.gimbal.yaw_rad + (0.0 if self.gimbal.yaw_locked else self.airframe.heading_rad)
 
@@ -91,6 +101,10 @@ class Vehicle:
             self.camera_heading_rad,
             self.gimbal.pitch_down_rad,
         )
+
+    def set_up_for_the_island(self) -> None:
+        """As docs/island.md asks. It starts with the makers' defaults, which `skerry doctor` refuses."""
+        self.setpoint_timeout_us, self.sticks_override_offboard = 500_000, True
 
     def arm(self) -> None:
         self.armed = True

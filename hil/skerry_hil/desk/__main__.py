@@ -15,16 +15,19 @@ from skerry_hil.real_time import in_real_time
 from skerry_hil.world import Renderer
 
 NEWS_PERIOD_S = 0.1
+UNWATCHED_US = 1_000_000
 
 
 class Desk:
-    """The scene's clock starts when the camera is first watched, so the boat waits for the service."""
+    """Until the island has flown, the scene starts again for each new viewer, so the boat waits for the service."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._autopilot = scene.autopilot()
+        self._autopilot.set_up_for_the_island()
         self._renderer = Renderer(scene.targets, scene.seed)
-        self._start_us: int | None = None
+        self._start_us = 0
+        self._watched_us: int | None = None
 
     def run(self, folder: Path, stop: Event) -> None:
         with (
@@ -33,16 +36,19 @@ class Desk:
         ):
             write_plan(folder / "mission.plan", self._scene.waypoints(), self._scene.fence())
             write_config(folder / "skerry.toml", address, ports, "mission.plan")
-            command = Path(sys.executable).with_name("skerry")
-            print(f"In another terminal, run:\n\n  {command} run --config {folder / 'skerry.toml'}\n")
+            program, option = Path(sys.executable).with_name("skerry"), f"--config {folder / 'skerry.toml'}"
+            print(f"In another terminal, run:\n\n  {program} doctor {option}\n  {program} run {option}\n")
             print(f"The camera is at {address}. Ctrl-C stops the desk.", flush=True)
             while not stop.wait(NEWS_PERIOD_S):
                 while self._autopilot.status_texts:
                     print(f"The pilot reads: {self._autopilot.status_texts.popleft()[1]}", flush=True)
 
     def _take_picture(self) -> Image | None:
-        self._start_us = self._start_us or self._autopilot.now_us
-        time_s = (self._autopilot.now_us - self._start_us) / 1e6
+        now_us = self._autopilot.now_us
+        is_new_watcher = self._watched_us is None or now_us - self._watched_us > UNWATCHED_US
+        if is_new_watcher and not self._autopilot.setpoints:
+            self._start_us = now_us
+        self._watched_us, time_s = now_us, (now_us - self._start_us) / 1e6
         if self._scene.stalled(time_s):
             return None
         return self._renderer.render(

@@ -22,11 +22,13 @@ def network_camera(
     stop = Event()
 
     class Handler(BaseHTTPRequestHandler):
+        timeout = 5  # a viewer that stops reading is dropped
+
         def do_GET(self) -> None:
             self.send_response(HTTPStatus.OK)
             self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
             self.end_headers()
-            with suppress(ConnectionError):
+            with suppress(ConnectionError, TimeoutError):
                 while not stop.wait(period_s - time.monotonic() % period_s):
                     due_s = time.monotonic() + delay_s
                     if (image := take_picture()) is not None:
@@ -38,6 +40,7 @@ def network_camera(
             """Requests are of no interest."""
 
     with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
+        server.daemon_threads = False  # one that is still inside OpenCV at the exit would abort the process
         Thread(target=server.serve_forever, args=(0.05,)).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}/"
