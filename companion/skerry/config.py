@@ -19,6 +19,7 @@ from skerry.geo import Accuracy, Lens
 from skerry.link import LINK_BAUD, IslandSettings, Orders, Standoff
 from skerry.link.mission_files import read_mission_and_fence
 from skerry.pipeline import Geolocation
+from skerry.runtime.takeoff_keeper import read_takeoff
 from skerry.telemetry.settings import TelemetrySection
 from skerry.toml_file import STRICT_KEYS, NearbyPath, beside_file, read_toml
 from skerry.values import Pose, PoseError, TargetClass
@@ -36,6 +37,7 @@ Name: TypeAlias = Annotated[str, Field(min_length=1)]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 SeaLevel: TypeAlias = Annotated[float, Field(ge=-500, le=6000)]
 Offset: TypeAlias = Annotated[float, Field(ge=-10, le=10)]
+DeviceId: TypeAlias = Annotated[int, Field(ge=1, le=255)]
 Deviation: TypeAlias = Annotated[float, Field(gt=0, le=20)]
 
 _USUAL = Accuracy()
@@ -74,6 +76,7 @@ class CameraSection(StreamSettings):
     horizontal_fov_deg: Annotated[float, Field(ge=2, le=150)] | None = None
     delay_s: Annotated[float, Field(ge=0, le=5)] = 0.0
     max_zoom: Annotated[float, Field(ge=1, le=200)] = 1.0
+    camera_id: DeviceId | None = None
     distortion: Annotated[tuple[Offset, ...], Field(max_length=5)] = ()
     centre_share: tuple[Share, Share] = (0.5, 0.5)
 
@@ -122,14 +125,19 @@ class AutopilotSection:
 @dataclass(frozen=True)
 class MountSection:
     gimbal: bool = True
+    gimbal_id: DeviceId | None = None
     yaw_deg: Angle = 0.0
     pitch_down_deg: Angle = 0.0
     roll_deg: Angle = 0.0
     offset_frd_m: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)
 
+    def __post_init__(self) -> None:
+        if self.gimbal_id and not self.gimbal:
+            raise SkerryError("[mount] names a gimbal_id, and says that there is no gimbal. Remove one.")
+
     def mount(self) -> Mount:
         angles_rad = radians(self.yaw_deg), radians(self.pitch_down_deg), radians(self.roll_deg)
-        return Mount(self.gimbal, *angles_rad, self.offset_frd_m)
+        return Mount(self.gimbal, *angles_rad, self.offset_frd_m, self.gimbal_id)
 
 
 @dataclass(frozen=True)
@@ -203,6 +211,10 @@ class Config:
         if has_pose and self.camera.horizontal_fov_deg is None:
             raise SkerryError("horizontal_fov_deg in [camera] is missing, and positions need it. Add it.")
 
+    @property
+    def takeoff_file(self) -> Path:
+        return self.recorder.folder / "takeoff.json"
+
     def pose_source(self) -> PoseSource | None:
         if self.autopilot is None:
             return None if self.assumed_pose is None else self.assumed_pose.source()
@@ -211,6 +223,8 @@ class Config:
             takeoff_above_sea_m=self.autopilot.takeoff_above_sea_m,
             sea_level_amsl_m=self.autopilot.sea_level_amsl_m,
             max_zoom=self.camera.max_zoom,
+            camera_id=self.camera.camera_id,
+            earlier_takeoff=read_takeoff(self.takeoff_file),
         )
 
     def geolocation(self, poses: PoseSource | None) -> Geolocation | None:

@@ -27,6 +27,7 @@ from skerry.runtime.operator_log import OperatorLog, describe_island, describe_o
 from skerry.runtime.place_keeper import PlaceKeeper
 from skerry.runtime.searcher import Searcher
 from skerry.runtime.serial_line import SerialLine, Step
+from skerry.runtime.takeoff_keeper import TakeoffKeeper
 from skerry.runtime.timing import TimedEngine
 from skerry.telemetry.local_alerts import LocalAlerts
 from skerry.telemetry.reporter import Reporter
@@ -63,6 +64,8 @@ class Service:
             self._feed = IslandFeed(config.island.orders(), self._camera.delay_us if self._camera else 0)
             if mission := config.island.mission:
                 consumers = [*consumers, PlaceKeeper(self._feed.link, mission, config.island.progress)]
+        if isinstance(self._poses, MavlinkPose):
+            consumers = [*consumers, TakeoffKeeper(self._poses.takeoff, config.takeoff_file)]
         classes, on_picture = detector.target_classes, self._recorder.add_picture if self._recorder else None
         if config.telemetry is None:
             consumers = [*consumers, LocalAlerts(config.recorder.folder / "alerts", classes, on_picture)]
@@ -114,7 +117,7 @@ class Service:
         """From any thread."""
         now_us = monotonic_us()
         autopilot = self._poses if isinstance(self._poses, MavlinkPose) else None
-        board, busy_since_us = self._searcher.board, self._searcher.busy_since_us
+        board = self._searcher.board
         gps_offset_us = None if autopilot is None else autopilot.utc_offset_us
         return Status(
             now_us,
@@ -127,7 +130,7 @@ class Service:
             battery_volts=None if autopilot is None else autopilot.battery_volts,
             temperature_c=board.temperature_c,
             power_w=board.power_w,
-            busy_us=0 if busy_since_us is None else now_us - busy_since_us,
+            hung=self._hung(now_us),
         )
 
     @contextmanager
@@ -142,6 +145,10 @@ class Service:
             finally:
                 log.removeFilter(recorder.add_log)
                 mailbox.close()
+
+    def _hung(self, now_us: int) -> str | None:
+        decoder = None if self._camera is None else self._camera.deadline.overdue(now_us)
+        return self._searcher.deadline.overdue(now_us) or decoder
 
     def _camera_problem(self) -> str | None:
         frozen = "its picture is frozen. Check the camera, and the cable to a capture stick."
@@ -211,3 +218,9 @@ class Service:
         if self._recorder is not None:
             write("recorder", self._recorder.state, usual="")
         write("look", searcher.describe_budget(), usual="full")
+        hung = self._hung(monotonic_us())
+        remedy = "systemd will restart the service; without systemd, restart it yourself"
+        write("watchdog", f"{hung} has hung. {remedy}." if hung else "all runs", usual="all runs")
+        if isinstance(poses := self._poses, MavlinkPose):
+            write("gimbal", poses.gimbal_doubt or "found", usual="found")
+            write("zoom", poses.camera_doubt or "found", usual="found")

@@ -1,6 +1,6 @@
 """`skerry run` for a long time, with the real detector, while its camera, cables and broker come and go.
 
-python -m tests.bench.bench_soak [MINUTES]
+python -m tests.bench.bench_soak [MINUTES [FRAMES_PER_S]]
 """
 
 import subprocess
@@ -19,24 +19,23 @@ from tests.chain.rtsp import PASSWORD, RtspCamera
 from tests.chain.wiring import Wiring
 from tests.ground.rig import Mosquitto
 
-RATE = 5
 ROUNDS = 30
 OUTAGE_S = 3
 
 
-def sea_loop():
+def sea_loop(rate):
     """Swimmers come into view and leave it, so that tracks and targets are born all the time."""
     renderer = Renderer(Scene().targets, 0)
     cameras = (
         Camera(2 * step, 0, 25, 0, 0.7, horizontal_fov_rad=1, size_px=(640, 360)) for step in range(50)
     )
-    images = [renderer.render(step / RATE, camera, 0).image_bgr for step, camera in enumerate(cameras)]
+    images = [renderer.render(step / rate, camera, 0).image_bgr for step, camera in enumerate(cameras)]
     return lambda index: images[index % len(images)]
 
 
-def soak(minutes, folder):
+def soak(minutes, rate, folder):
     with (
-        RtspCamera(rate=RATE, picture=sea_loop()) as camera,
+        RtspCamera(rate=rate, picture=sea_loop(rate)) as camera,
         Wiring(folder, HostIsland()) as wiring,
         Mosquitto(folder) as broker,
     ):
@@ -68,7 +67,8 @@ def soak(minutes, folder):
                     sample = (memory.rss - memory.shared) / 1e6, run.num_threads(), run.num_fds()
                     elapsed_min = (time.monotonic() - start_s) / 60
                     print(
-                        "{:5.1f} min: {:.1f} MB, {} threads, {} descriptors".format(elapsed_min, *sample),
+                        "{:5.1f} min: {:.1f} MB, {} threads, {} descriptors,".format(elapsed_min, *sample),
+                        f"{sum(run.cpu_times()[:2]):.0f} s of CPU",
                         flush=True,
                     )
                     yield sample
@@ -80,9 +80,9 @@ def soak(minutes, folder):
                 run.terminate()
 
 
-def main(minutes=0.75):
+def main(minutes=0.75, rate=5):
     with TemporaryDirectory() as name:
-        samples = np.array(list(soak(float(minutes), Path(name))))
+        samples = np.array(list(soak(float(minutes), int(rate), Path(name))))
         log = (Path(name) / "log").read_text()
         recorded_mb = sum(path.stat().st_size for path in Path(name).rglob("*.mcap")) / 1e6
     print(*log.splitlines()[-9:], sep="\n")

@@ -34,7 +34,7 @@ def test_the_example_only_advises_and_shows_every_key_with_its_true_default(load
     text = EXAMPLE.read_text()
     plain = load(text)
     assert not plain.island.command
-    examples = "usb_|model|mission|fence|sea_level_amsl_m"
+    examples = "usb_|camera_id|gimbal_id|model|mission|fence|sea_level_amsl_m"
     without_pose = re.sub(r"# \[assumed_pose\].*?\n\n", "", text, flags=re.S)
     spelt_out = load(re.sub(rf"^# (?!{examples})(\w+ = )", r"\1", without_pose, flags=re.M))
     for section in ("camera", "detector", "recorder", "autopilot", "mount", "accuracy"):

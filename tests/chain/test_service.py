@@ -20,11 +20,13 @@ from skerry.values import Anchor
 from skerry_hil.aircraft import Aircraft
 from skerry_hil.autopilot import PX4, SimulatedAutopilot
 from skerry_hil.autopilot.telemetry import UNIX_TIME_AT_START_US
+from skerry_hil.desk.camera import network_camera
 from skerry_hil.desk.files import write_plan
 from skerry_hil.real_time import in_real_time
 from tests.chain.parts import POSE_TOML, OneSwimmer, TappedIsland, wait_for, waves, write_video
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs ptys at the link's rate")
+DECODER = "skerry.capture.decoders.SoftwareDecoder."
 
 
 @pytest.fixture
@@ -133,6 +135,55 @@ def test_an_unplugged_island_is_waited_for(config_file, caplog, tmp_path):
         with in_real_time(second) as ports:
             device.symlink_to(ports.island)
             wait_for(lambda: second.island.tracks and second.island.tracks[-1][1])
+
+
+@pytest.mark.parametrize(
+    ("stuck_call", "limit", "part"),
+    [
+        ("tests.chain.parts.OneSwimmer.__call__", "runtime.searcher.LONGEST_FRAME_US", "the detector"),
+        (
+            "tests.chain.parts.OneSwimmer.warm_up",
+            "runtime.searcher.LONGEST_WARM_UP_US",
+            "the detector's warm-up",
+        ),
+        (DECODER + "_to_bgr", "capture.stream.LONGEST_DECODE_US", "the camera's decoder"),
+    ],
+    ids=["detector", "warm-up", "decoder"],
+)
+def test_a_part_that_hangs_is_named(tmp_path, monkeypatch, caplog, stuck_call, limit, part):
+    caplog.set_level(logging.INFO, "skerry")
+    release, stop = Event(), Event()
+
+    def hang(*_):
+        release.wait(60)
+        raise TimeoutError
+
+    monkeypatch.setattr(stuck_call, hang)
+    monkeypatch.setattr(f"skerry.{limit}", 200_000)
+    with network_camera(lambda: waves(0), 0.05, 0) as address, ThreadPoolExecutor(1) as thread:
+        (tmp_path / "skerry.toml").write_text(f'[camera]\nsource = "{address}"')
+        service = Service(load_config(tmp_path / "skerry.toml"), OneSwimmer())
+        assert service.status().hung is None
+        thread.submit(service.run, stop)
+        try:
+            wait_for(lambda: service.status().hung == part and f"watchdog: {part} has hung" in caplog.text)
+        finally:
+            stop.set()
+            release.set()
+
+
+def test_a_restart_in_flight_keeps_the_sea_level_though_home_has_moved(config_file, caplog, tmp_path):
+    flying = aircraft()
+    with in_real_time(flying) as ports:
+        path = config_file(f'[autopilot]\nport = "{ports.autopilot}"\ntakeoff_above_sea_m = 40')
+        with running(path, OneSwimmer()):
+            wait_for((tmp_path / "recordings/takeoff.json").exists)
+        flying.autopilot.estimator.home = flying.autopilot.estimator.place
+        caplog.clear()
+        with running(path, OneSwimmer()):
+            wait_for(lambda: ": at 53." in caplog.text)
+    assert "swimmer 1: at 53.700898, 7.200000" in caplog.text
+    assert "sea level" not in caplog.text
 
 
 def test_a_fault_in_vision_ends_the_service(config_file):

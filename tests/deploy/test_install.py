@@ -87,7 +87,7 @@ def test_a_hung_detector_starves_the_watchdog_and_a_dead_camera_does_not(systemd
     notifier = SystemdNotifier(systemd.getsockname())
     status = Status(0, 0, False, NoPose(""), camera_problem="no\npicture")
     notifier.tick(status)
-    notifier.tick(replace(status, time_us=20_000_000, busy_us=11_000_000))
+    notifier.tick(replace(status, time_us=20_000_000, hung="the detector"))
     notifier.close()
     assert [systemd.recv(4096) for _ in range(2)] == [
         b"READY=1\nWATCHDOG=1\nSTATUS=no picture",

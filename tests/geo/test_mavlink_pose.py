@@ -15,6 +15,7 @@ from skerry.capture.mount import Mount
 from skerry.capture.poses import NoPose
 from skerry.capture.recorded.tlog import read_tlog
 from skerry.capture.rotation import from_euler, to_euler
+from skerry.capture.takeoff import Takeoff
 from skerry.geo import Camera, Lens, LocalFrame, View
 from skerry.values import Anchor
 from skerry_hil.autopilot import ARDUCOPTER, PX4, SensorErrors, SimulatedAutopilot
@@ -267,6 +268,41 @@ def test_one_gimbal_is_followed_where_two_report(component, device_id, yaw_rad):
         rig.source.step(rig.now_us, gimbal_packet(component, device_id, rig.autopilot.now_us, yaw_rad))
     for delay_us in range(100_000, 200_000, 7_000):
         assert rig.source.at(rig.now_us - delay_us).pose.heading_rad == pytest.approx(0, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("gimbal_id", "heading_rad", "doubt"),
+    [(None, 0, "gimbals 1, 2, 171 report, and 1 is followed"), (2, 2, "None"), (171, -1, "None")],
+)
+def test_the_gimbal_can_be_chosen_and_a_wrong_choice_gives_no_pose(gimbal_id, heading_rad, doubt):
+    rig, wrong = (Rig(source=MavlinkPose(Mount(gimbal_id=n), takeoff_above_sea_m=0)) for n in (gimbal_id, 3))
+    for each in (rig.run(1), wrong.run(1)) * 20:
+        stamp_us = each.run(0.01).autopilot.now_us
+        each.source.step(each.now_us, gimbal_packet(1, 2, stamp_us, 2) + gimbal_packet(171, 0, stamp_us, -1))
+    assert rig.state().pose.heading_rad == pytest.approx(heading_rad, abs=0.001)
+    assert doubt in str(rig.source.gimbal_doubt)
+    assert wrong.state().reason == "gimbal 3 does not report, only 1, 2, 171; check gimbal_id in [mount]"
+
+
+def test_the_zoom_of_another_camera_is_ignored():
+    rig = Rig(source=MavlinkPose(takeoff_above_sea_m=0, max_zoom=3, camera_id=100))
+    rig.autopilot.gimbal.zoom_percent, camera = 100, mavlink.MAVLink(None, 1, 100)
+    rig.run(1).source.step(rig.now_us, camera.camera_settings_encode(0, 1, 50, 0).pack(camera))
+    assert rig.run(0.5).state().zoom == 2
+
+
+@both
+@pytest.mark.parametrize(("booted_earlier_s", "sea_level_amsl_m"), [(0, 0), (600, 97)])
+def test_an_earlier_takeoff_counts_only_for_the_same_boot(flavour, booted_earlier_s, sea_level_amsl_m):
+    rig = Rig(flavour, MavlinkPose(takeoff_above_sea_m=3), takeoff_above_sea_m=3).run(2)
+    kept = rig.source.takeoff.in_flight
+    kept = Takeoff(kept.amsl_m, kept.autopilot_boot_unix_s - booted_earlier_s)
+    rig.autopilot.estimator.home = rig.autopilot.estimator.place
+    rig.source = MavlinkPose(takeoff_above_sea_m=3, earlier_takeoff=kept)
+    states = [state for _ in range(200) if not isinstance(state := rig.run(0.01).state(), NoPose)]
+    assert {round(state.sea_level_amsl_m, 2) for state in states} == {sea_level_amsl_m}
+    assert rig.source.takeoff.is_guessed == bool(booted_earlier_s)
+    assert rig.source.battery_volts == pytest.approx(25.2, abs=0.02)
 
 
 def test_a_log_follows_the_first_of_two_gimbals(tmp_path):

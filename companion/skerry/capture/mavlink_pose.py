@@ -9,12 +9,14 @@ from typing import Any
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from skerry.capture.devices import DeviceChoice
 from skerry.capture.gimbal_watch import GimbalWatch
 from skerry.capture.history import Bracket, History, SenderClock
 from skerry.capture.mavlink_client import MavlinkClient
 from skerry.capture.mount import Mount
 from skerry.capture.poses import CameraState, NoPose
 from skerry.capture.rotation import Quaternion, between, from_euler, rotate, to_euler
+from skerry.capture.takeoff import Takeoff, TakeoffWatch
 from skerry.errors import SkerryError
 from skerry.values import Pose
 
@@ -56,17 +58,12 @@ def gimbal_report(message: Any) -> tuple[Quaternion, bool] | None:
     return message.q, from_north
 
 
-def device_of(message: Any) -> tuple[int, int]:
-    """Which gimbal or camera it tells of. Where several report, the least is followed: the autopilot's first."""
-    number = getattr(message, "gimbal_device_id", 0) or getattr(message, "camera_device_id", 0)
-    return message.get_srcComponent(), number
-
-
 class MavlinkPose:
     """Time and bytes in, bytes out. One thread may feed it while another asks for poses.
 
     Give the sea's level as exactly one of `takeoff_above_sea_m` and `sea_level_amsl_m`.
     `max_zoom` is the camera's magnification when it reports 100%.
+    `earlier_takeoff` is what a service knew before it restarted.
     """
 
     def __init__(
@@ -76,6 +73,8 @@ class MavlinkPose:
         takeoff_above_sea_m: float | None = None,
         sea_level_amsl_m: float | None = None,
         max_zoom: float = 1.0,
+        camera_id: int | None = None,
+        earlier_takeoff: Takeoff | None = None,
     ) -> None:
         if (takeoff_above_sea_m is None) == (sea_level_amsl_m is None):
             raise SkerryError(
@@ -84,6 +83,9 @@ class MavlinkPose:
         self.utc_offset_us: int | None = None  # Unix time less our clock's, once the GPS has told it
         self.battery_volts: float | None = None
         self._mount, self._max_zoom = mount or Mount(), max_zoom
+        self.gimbal, self.camera = DeviceChoice(self._mount.gimbal_id), DeviceChoice(camera_id)
+        self.takeoff = TakeoffWatch(earlier_takeoff)
+        self._boot_unix_s: float | None = None
         self._takeoff_above_sea_m, self._sea_level_amsl_m = takeoff_above_sea_m, sea_level_amsl_m
         self._client = MavlinkClient(RATES_HZ)
         self._lock = Lock()
@@ -92,7 +94,6 @@ class MavlinkPose:
         self._attitudes: History[Quaternion] = History(LONGEST_GAP_US, LONGEST_WAIT_US)
         self._gimbals: History[tuple[Quaternion, bool]] = History(LONGEST_GAP_US, LONGEST_WAIT_US)
         self._zooms: History[float] = History(STATUS_LIFE_US, STATUS_LIFE_US)
-        self._devices: dict[str, tuple[int, int]] = {}  # the one that is followed, by message
         self._last_zoom_percent = 0.0
         self._gimbal_watch = GimbalWatch()
         self._heading_rad: float | None = None
@@ -113,6 +114,14 @@ class MavlinkPose:
             "CAMERA_SETTINGS": self._hear_zoom,
         }
 
+    @property
+    def gimbal_doubt(self) -> str | None:
+        return self.gimbal.doubt("gimbal", "gimbal_id in [mount]") if self._mount.gimbal else None
+
+    @property
+    def camera_doubt(self) -> str | None:
+        return self.camera.doubt("camera", "camera_id in [camera]")
+
     def step(self, now_us: int, received: bytes = b"") -> bytes:
         """Takes what the autopilot has sent, and returns what to send to it."""
         messages = self._client.receive(received, now_us) if received else []
@@ -120,7 +129,7 @@ class MavlinkPose:
             for message in messages:
                 is_autopilot = (message.get_srcSystem(), message.get_srcComponent()) == self._client.autopilot
                 name = message.get_type()
-                if name in self._from_any_component and self._is_followed(message):
+                if name in self._from_any_component:
                     self._from_any_component[name](message, now_us)
                 elif is_autopilot and name in self._from_autopilot:
                     self._from_autopilot[name](message, now_us)
@@ -138,6 +147,8 @@ class MavlinkPose:
                 return NoPose(
                     "the gimbal repeats one attitude as the aircraft turns; check its power and cable"
                 )
+            if self.gimbal.followed_id is None and self.gimbal_doubt:
+                return NoPose(self.gimbal_doubt)
             return NoPose("the gimbal reports no attitude; for a fixed camera, set gimbal = false in [mount]")
         zoom_percent = zooms[0] + (zooms[1] - zooms[0]) * zooms[2].share if zooms else self._last_zoom_percent
         if self._max_zoom > 1 and zooms is None:
@@ -192,13 +203,9 @@ class MavlinkPose:
             return "no heartbeat from the autopilot"
         if time_us > self._sound_until_us:
             return "the autopilot has no position fix"
+        if self._sea_level_amsl_m is None and self.takeoff.is_waiting:
+            return "the GPS time, which tells whether this is still the same flight, has not come yet"
         return "the autopilot's position and attitude are not arriving"
-
-    def _is_followed(self, message: Any) -> bool:
-        """A second gimbal never stands in for the first, since the camera is not on it."""
-        name, device = message.get_type(), device_of(message)
-        self._devices[name] = min(device, self._devices.get(name, device))
-        return device == self._devices[name]
 
     def _file(self, history: History[Any], message: Any, now_us: int, sample: Any) -> None:
         # A gimbal or camera that speaks for itself has a clock of its own, or none.
@@ -220,9 +227,11 @@ class MavlinkPose:
         if now_us >= self._sound_until_us or message.lat == message.lon == 0:
             return
         self._file(self._places, message, now_us, message)
-        # Home may be moved in flight, and the sea does not move with it.
-        if self._takeoff_above_sea_m is not None and (not self._armed or self._sea_level_amsl_m is None):
-            self._sea_level_amsl_m = (message.alt - message.relative_alt) / 1000 - self._takeoff_above_sea_m
+        if self._takeoff_above_sea_m is not None:
+            home_amsl_m = (message.alt - message.relative_alt) / 1000
+            self.takeoff.observe(now_us, home_amsl_m, self._armed, self._boot_unix_s)
+            if self.takeoff.amsl_m is not None:
+                self._sea_level_amsl_m = self.takeoff.amsl_m - self._takeoff_above_sea_m
 
     def _hear_attitude(self, message: Any, now_us: int) -> None:
         if isfinite(message.roll + message.pitch + message.yaw):
@@ -235,13 +244,14 @@ class MavlinkPose:
             clock, stamp_us = self._clocks[message.get_srcComponent()], message.time_boot_ms * 1000
             clock.observe(stamp_us, now_us)
             self.utc_offset_us = message.time_unix_usec - round(stamp_us + clock.offset_us)
+            self._boot_unix_s = (message.time_unix_usec - stamp_us) / 1e6
 
     def _hear_battery(self, message: Any, now_us: int) -> None:
         known = 0 < message.voltage_battery < UNKNOWN_MILLIVOLTS
         self.battery_volts = message.voltage_battery / 1000 if known else None
 
     def _hear_gimbal(self, message: Any, now_us: int) -> None:
-        if not (report := gimbal_report(message)):
+        if not (self.gimbal.follows(message) and (report := gimbal_report(message))):
             return
         attitude, from_north = report
         if not from_north and self._heading_rad is not None:
@@ -251,6 +261,6 @@ class MavlinkPose:
             self._file(self._gimbals, message, now_us, report)
 
     def _hear_zoom(self, message: Any, now_us: int) -> None:
-        if 0 <= message.zoomLevel <= 100:
+        if self.camera.follows(message) and 0 <= message.zoomLevel <= 100:
             self._last_zoom_percent = message.zoomLevel
             self._file(self._zooms, message, now_us, message.zoomLevel)

@@ -14,6 +14,7 @@ class Mount:
     pitch_down_rad: float = 0.0
     roll_rad: float = 0.0
     offset_frd_m: tuple[float, float, float] = (0.0, 0.0, 0.0)  # from the autopilot: forward, right, down
+    gimbal_id: int | None = None
 
     def fixed_attitude(self, airframe: Quaternion) -> Quaternion:
         return compose(airframe, from_euler(self.roll_rad, -self.pitch_down_rad, self.yaw_rad))

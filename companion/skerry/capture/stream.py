@@ -12,6 +12,7 @@ from threading import Event
 import av
 from av.container import InputContainer
 
+from skerry.capture.deadline import Deadline
 from skerry.capture.decoders import Decoder, DecoderName, HardwareDecoder, HardwareError, SoftwareDecoder
 from skerry.capture.live import monotonic_us
 from skerry.capture.packets import PacketReader
@@ -27,6 +28,7 @@ STAMPED_FORMATS = ("rtsp", "flv", "live_flv", "mpegts")  # the rest have no cloc
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 5.0, 2.0
 REOPEN_S = 0.25
 LONGEST_SKIP_US = 100_000
+DECODER, LONGEST_DECODE_US = "the camera's decoder", 10_000_000
 # RTSP has described its stream before the first packet, so nothing need be spent on probing it.
 RTSP_OPTIONS = {
     "rtsp_flags": "prefer_tcp",
@@ -70,6 +72,7 @@ class CameraStream:
         self._source, self.delay_us, self._settings = source, delay_us, settings or StreamSettings()
         self.problem: str | None = f"{without_secrets(source)} is being opened"
         self.description = ""  # of the picture and its decoder
+        self.deadline = Deadline()
         self._indices = count()
         self._newest_us = 0
         self._why_software = "" if self._settings.decoder != "software" else "as set"
@@ -92,8 +95,8 @@ class CameraStream:
             stop.wait(REOPEN_S)
 
     def _one_connection(self, stop: Event) -> Iterator[Frame]:
-        with ExitStack() as cleanup:
-            container = cleanup.enter_context(self._open())
+        container = self._open()  # not watched: a name server may take long, and a restart would not help
+        with self.deadline.watching(DECODER, LONGEST_DECODE_US), container, ExitStack() as cleanup:
             if not container.streams.video or container.streams.video[0].codec_context is None:
                 raise SkerryError("no video in the stream")
             stream = container.streams.video[0]
@@ -116,6 +119,7 @@ class CameraStream:
         for arrival in reader:
             if stop.is_set():
                 return
+            self.deadline.renew(DECODER, LONGEST_DECODE_US)
             if arrival is None:
                 continue
             arrivals_us.append((arrival.stamp_us, arrival.arrival_us))

@@ -1,5 +1,6 @@
 """`skerry run`: the flight service."""
 
+import faulthandler
 import gc
 import logging
 import signal
@@ -30,13 +31,15 @@ def run(arguments: Namespace) -> int:
     from skerry.runtime.timing import TimedEngine
     from skerry.service import Service
 
+    logging.basicConfig(stream=sys.stdout, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    if notifiers := systemd_notifiers():
+        faulthandler.enable()  # the watchdog ends it with SIGABRT, and the journal then shows where it hung
     config = load_config(arguments.config)
     detector = make_detector(arguments, **{flag: getattr(config.detector, flag) for flag in DETECTOR_FLAGS})
     engine = TimedEngine(detector.model.engine)
     detector.model = replace(detector.model, engine=engine)
     detector.reset()
-    service = Service(config, detector, systemd_notifiers(), engine=engine)
-    logging.basicConfig(stream=sys.stdout, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    service = Service(config, detector, notifiers, engine=engine)
     logging.getLogger("skerry").setLevel(logging.INFO)
     stop = Event()
 

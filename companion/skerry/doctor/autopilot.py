@@ -24,7 +24,6 @@ POLL_S = 0.01
 ASK_PERIOD_US = 300_000
 LEAST_ATTITUDES_PER_S = 20
 CLOCK_TOLERANCE_S = 5.0
-GIMBAL = "GIMBAL_DEVICE_ATTITUDE_STATUS"
 
 
 class Hearing:
@@ -61,7 +60,7 @@ class Hearing:
 
     def _hear(self, message: Any) -> None:
         name = message.get_type()
-        if name != GIMBAL and (message.get_srcSystem(), message.get_srcComponent()) != self._client.autopilot:
+        if (message.get_srcSystem(), message.get_srcComponent()) != self._client.autopilot:
             return
         self.latest[name] = message
         if name == "HEARTBEAT" and self._config.island:
@@ -98,6 +97,8 @@ def check_autopilot(config: Config, section: AutopilotSection, poses: MavlinkPos
     if config.island:
         yield from judge_parameters(heard.wanted, heard.values, config.island.command)
     yield gimbal
+    if poses.camera.is_ambiguous:
+        yield Finding(Grade.WARNING, "zoom", _sentence(poses.camera_doubt))
     if isinstance(heard.state, CameraState):
         pose = heard.state.pose
         text = (
@@ -125,12 +126,16 @@ def _flight(heard: Hearing) -> Finding:
         )
         text = f"{name} sends {rate} attitudes a second, and {LEAST_ATTITUDES_PER_S} are needed. {remedy}."
     else:
-        return Finding(Grade.OK, "autopilot", f"{name}, system {status.get_srcSystem()}, with a position fix")
+        battery = f", battery {volts:.1f} V" if (volts := heard.poses.battery_volts) else ""
+        text = f"{name}, system {status.get_srcSystem()}, with a position fix{battery}"
+        return Finding(Grade.OK, "autopilot", text)
     return Finding(Grade.FAILURE, "autopilot", text)
 
 
 def _gimbal(heard: Hearing, is_fitted: bool) -> Finding:
-    message = heard.latest.get(GIMBAL)
+    message, doubt = heard.poses.gimbal.latest, heard.poses.gimbal_doubt
+    if message is None and doubt:
+        return Finding(Grade.FAILURE, "gimbal", _sentence(doubt))
     if message is None and not is_fitted:
         return Finding(Grade.UNUSED, "gimbal", "the camera is fixed")
     if message is None:
@@ -143,7 +148,13 @@ def _gimbal(heard: Hearing, is_fitted: bool) -> Finding:
     if gimbal_report(message) is None:
         text = f"It reports a fault (flags {message.failure_flags:#x}). Free it, and cycle its power."
         return Finding(Grade.FAILURE, "gimbal", text)
-    return Finding(Grade.OK, "gimbal", "reports its attitude")
+    if doubt:
+        return Finding(Grade.WARNING, "gimbal", _sentence(doubt))
+    return Finding(Grade.OK, "gimbal", f"gimbal {heard.poses.gimbal.followed_id} reports its attitude")
+
+
+def _sentence(clause: str | None) -> str:
+    return f"{clause}.".capitalize()
 
 
 def _clock(utc_offset_us: int | None) -> Finding:

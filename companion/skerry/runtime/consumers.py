@@ -33,7 +33,7 @@ class Status:
     battery_volts: float | None = None
     temperature_c: float | None = None
     power_w: float | None = None
-    busy_us: int = 0  # how long the frame that is being searched has taken so far
+    hung: str | None = None  # the part that is stuck, so that only a restart helps
 
 
 class Consumer(Protocol):

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from statistics import median
 
+from skerry.capture.deadline import Deadline
 from skerry.capture.live import monotonic_us
 from skerry.pipeline import Geolocation, Pipeline, Result
 from skerry.runtime.board import BoardState
@@ -11,6 +12,9 @@ from skerry.runtime.governor import Governor, budget_steps
 from skerry.runtime.timing import StageTable, TimedEngine, Timings
 from skerry.values import Frame, Image
 from skerry.vision.detector import Detector
+
+LONGEST_FRAME_US = 10_000_000
+LONGEST_WARM_UP_US = 60_000_000  # for each budget. A TensorRT engine has been built by then.
 
 
 class Searcher:
@@ -25,7 +29,7 @@ class Searcher:
     ) -> None:
         self.board = BoardState()  # set from another thread
         self.stages = StageTable()
-        self.busy_since_us: int | None = None
+        self.deadline = Deadline()
         self.is_warm = self._is_warming = False
         self._detector, self._engine = detector, engine
         self._pipeline = Pipeline(detector, geolocation)
@@ -49,19 +53,21 @@ class Searcher:
         self._is_warming = True
         for budget in reversed(self._budgets):
             self._detector.budget = budget
-            self._detector.warm_up(image_bgr)
+            with self.deadline.watching("the detector's warm-up", LONGEST_WARM_UP_US):
+                self._detector.warm_up(image_bgr)
         if self._engine is not None:
             self._engine.lap()
         self.is_warm, self._is_warming = True, False
 
     def step(self, frame: Frame, publish: Callable[[Result], None]) -> tuple[Result, Timings]:
-        if self._detector.budget != self._governor.budget:
-            self._detector.budget = self._governor.budget
-        start_us = self.busy_since_us = monotonic_us()
-        result = self._pipeline.step(frame)
-        done_us = monotonic_us()
-        publish(result)
-        sent_us, self.busy_since_us = monotonic_us(), None
+        with self.deadline.watching("the detector", LONGEST_FRAME_US):
+            if self._detector.budget != self._governor.budget:
+                self._detector.budget = self._governor.budget
+            start_us = monotonic_us()
+            result = self._pipeline.step(frame)
+            done_us = monotonic_us()
+            publish(result)
+            sent_us = monotonic_us()
 
         network_start_us, network_us = (None, 0) if self._engine is None else self._engine.lap()
         before_us = (network_start_us or start_us) - start_us

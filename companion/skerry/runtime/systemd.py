@@ -8,7 +8,6 @@ from skerry.pipeline import Result
 from skerry.runtime.consumers import Status
 
 PERIOD_US = 1_000_000
-LONGEST_FRAME_US = 10_000_000  # past this, the detector or the GPU has hung, and only a restart helps
 
 
 class SystemdNotifier:
@@ -24,7 +23,7 @@ class SystemdNotifier:
         """Frames are not its concern."""
 
     def tick(self, status: Status) -> None:
-        if status.time_us >= self._due_us and status.busy_us < LONGEST_FRAME_US:
+        if status.time_us >= self._due_us and status.hung is None:
             self._due_us = status.time_us + PERIOD_US
             state = status.camera_problem or f"{status.frames_per_s:.1f} frames/s"
             self._send(f"READY=1\nWATCHDOG=1\nSTATUS={' '.join(state.split())}")

@@ -10,12 +10,12 @@ from typing import Any
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from skerry.capture.devices import device_of
 from skerry.capture.history import SenderClock
 from skerry.capture.mavlink_pose import (
     EARLIEST_UNIX_US,
     STATUS_LIFE_US,
     UNZOOMED_PERCENT,
-    device_of,
     gimbal_report,
     is_sound,
 )
