@@ -7,6 +7,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
+from skerry.learn.samples.scenes import TURNED_SHARE
 from skerry.toml_file import STRICT_KEYS, NearbyPath, read_toml
 
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
@@ -17,7 +18,7 @@ class DataSource:
     labels: NearbyPath
     images: NearbyPath | None = None
     share: Annotated[float, Field(gt=0)] = 1.0  # of the tiles, relative to the other sources
-    turned: Share = 0.5  # of its tiles, which are shown on their side or upside down
+    turned: Share = TURNED_SHARE  # of its tiles, which are shown on their side or upside down
     generated: bool = False  # rendered images fit no selector, and do not make a class trusted
     credit: str = ""
 
@@ -54,6 +55,7 @@ class Recipe:
     glare: Share = 0.15
     whitecaps: Share = 0.08  # tiles only
     paste: Annotated[float, Field(ge=0, le=0.6)] = 0.25  # tiles only
+    mistakes: Annotated[float, Field(ge=0, le=0.5)] = 0.0  # tiles only, and with starting weights
     mixup: Share = 0.0  # whole frames only
 
 

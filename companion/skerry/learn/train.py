@@ -14,6 +14,7 @@ from skerry.learn.architecture import build_network, load_matching_weights
 from skerry.learn.checkpoints import WEIGHTS_FILE, load_checkpoint, save_checkpoint
 from skerry.learn.datasets import Dataset, LabelledImage, labelled_photo, photos_in, read_dataset
 from skerry.learn.frames import FrameBatches
+from skerry.learn.mistakes import mistakes_in
 from skerry.learn.recipe import Recipe
 from skerry.learn.samples.batches import Augmentation, Batches
 from skerry.learn.samples.scenes import SceneSource
@@ -54,6 +55,8 @@ def read_training_data(recipe: Recipe) -> TrainingData:
 
 def train_weights(recipe: Recipe, data: TrainingData, folder: Path, workers: int) -> None:
     """Leaves WEIGHTS_FILE in the folder. Called again with the same recipe, it goes on where it stopped."""
+    if recipe.mistakes and not recipe.weights:
+        raise SkerryError("mistakes are those of the starting weights. Give weights, or remove mistakes.")
     if RANK == 0:
         _claim(folder, recipe)
     if (folder / WEIGHTS_FILE).exists():
@@ -65,13 +68,13 @@ def train_weights(recipe: Recipe, data: TrainingData, folder: Path, workers: int
     start = None if (folder / CHECKPOINT_FILE).exists() else recipe.weights
     if start and load_matching_weights(network, load_checkpoint(start)) < MIN_COPIED_SHARE:
         raise SkerryError(f"{start} is not a {recipe.base}. Give weights of that network.")
-    trained = optimise(network, _batches(recipe, data), recipe, folder / CHECKPOINT_FILE, workers)
+    trained = optimise(network, _batches(recipe, data, folder), recipe, folder / CHECKPOINT_FILE, workers)
     if RANK == 0:
         save_checkpoint(trained, folder / WEIGHTS_FILE)
         (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
 
 
-def _batches(recipe: Recipe, data: TrainingData) -> Batches | FrameBatches:
+def _batches(recipe: Recipe, data: TrainingData, folder: Path) -> Batches | FrameBatches:
     photos = []
     if recipe.backgrounds:
         photos = [labelled_photo(path) for path in photos_in(recipe.backgrounds.folder)]
@@ -82,12 +85,17 @@ def _batches(recipe: Recipe, data: TrainingData) -> Batches | FrameBatches:
     if recipe.method == "papers":
         frames = [image for images in (*data.sources, photos) for image in images]
         return FrameBatches(frames, recipe, recipe.steps * WORLD_SIZE)
+    *mistakes, land_mistakes = (
+        mistakes_in([*data.sources, photos], recipe.weights, folder, may_write=RANK == 0)
+        if recipe.mistakes and recipe.weights
+        else [[] for _ in range(len(data.sources) + 1)]
+    )
     sources = [
-        SceneSource(images, source.share, source.turned)
-        for source, images in zip(recipe.data, data.sources, strict=True)
+        SceneSource(images, source.share, source.turned, false_finds)
+        for source, images, false_finds in zip(recipe.data, data.sources, mistakes, strict=True)
     ]
-    backgrounds = SceneSource(photos, recipe.backgrounds.share) if recipe.backgrounds else None
-    augmentation = Augmentation(recipe.glare, recipe.whitecaps, recipe.paste)
+    backgrounds = recipe.backgrounds and SceneSource(photos, recipe.backgrounds.share, mistakes=land_mistakes)
+    augmentation = Augmentation(recipe.glare, recipe.whitecaps, recipe.paste, recipe.mistakes)
     return Batches(sources, backgrounds, recipe.batch_size, augmentation, recipe.seed)
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from skerry.learn.samples import weather
-from skerry.learn.samples.scenes import Scene, ScenePool, SceneSource
+from skerry.learn.samples.scenes import Scene, ScenePool, SceneSource, weighted_index
 from skerry.learn.samples.tiles import Tile, coarser_level, cut, log_uniform, paste
 from skerry.values import Floats, Image
 from skerry.vision.looks.glimpse import BEST_SIZE_PX
@@ -21,6 +21,8 @@ MIN_ZOOM, MAX_ZOOM = 0.1, 2.5
 MIN_TARGET_PX = 3.5
 DECK_VIEW_SHARE = 0.2  # windows on a part of a boat, which teach that its crew are not swimmers
 MIN_SENSOR_PX = 8.0  # the smallest target that a window is asked to recognise
+DISTANT_SHARE = 0.25  # of windows: their target is smaller than the network would like, as none is enlarged
+LAND_MISTAKE_SHARE = 0.35  # of the mistakes shown, which come from the backgrounds
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,7 @@ class Augmentation:
     glare: float = 0.15
     whitecaps: float = 0.08
     paste: float = 0.25
+    mistakes: float = 0.0
 
 
 class Batches:
@@ -105,7 +108,10 @@ class _Composer:
         rng = self._rng
         pool = self._any_pool()
         kind = rng.random()
-        if self._backgrounds and rng.random() < self._background_share:
+        blamed = self._backgrounds if self._backgrounds and rng.random() < LAND_MISTAKE_SHARE else pool
+        if blamed.has_mistakes and rng.random() < self._augmentation.mistakes:
+            tile = self._around_mistake(*blamed.any_mistake(rng), size_px, is_window)
+        elif self._backgrounds and rng.random() < self._background_share:
             tile = self._anywhere(self._backgrounds, size_px)
         elif kind < self._augmentation.paste:
             tile = self._pasted(pool, size_px, is_window)
@@ -122,8 +128,7 @@ class _Composer:
         return tile
 
     def _any_pool(self) -> ScenePool:
-        drawn = self._rng.random() * self._cumulative_shares[-1]
-        return self._pools[int(self._cumulative_shares.searchsorted(drawn))]
+        return self._pools[weighted_index(self._cumulative_shares, self._rng)]
 
     def _anywhere(self, pool: ScenePool, size_px: tuple[int, int]) -> Tile:
         rng = self._rng
@@ -143,11 +148,24 @@ class _Composer:
             return cut(scene, (x, y), log_uniform(rng, 0.6, 2.0), size_px, rng)
         zoom = min(self._target_size_px(native_px, size_px, is_window) / native_px, MAX_ZOOM)
         level = coarser_level(zoom, rng)
-        if is_window and rng.random() < 0.4:
-            # A distant target, which the window enlarges beyond what the sensor resolved.
+        if is_window and rng.random() < 0.15:
+            # A soft lens or a digital zoom shows less detail than the target's size promises.
             level = min(2, max(0, math.floor(math.log2(native_px / MIN_SENSOR_PX))))
+        return self._framed(scene, scene.xyxy[row], zoom, level, size_px, is_window)
+
+    def _around_mistake(self, scene: Scene, xyxy: Floats, size_px: tuple[int, int], is_window: bool) -> Tile:
+        """Framed just as a target is, so that only its looks tell it from one."""
+        native_px = math.sqrt(np.prod(xyxy[2:] - xyxy[:2]))
+        largest_px = BEST_SIZE_PX if is_window else 0.8 * min(size_px)
+        zoom = min(largest_px / native_px, 1.0) * log_uniform(self._rng, 0.7 if is_window else 0.25, 1.3)
+        return self._framed(scene, xyxy, zoom, coarser_level(zoom, self._rng), size_px, is_window)
+
+    def _framed(
+        self, scene: Scene, xyxy: Floats, zoom: float, level: int, size_px: tuple[int, int], is_window: bool
+    ) -> Tile:
+        rng = self._rng
         scatter_px = rng.normal(0, 0.08, 2) if is_window else rng.uniform(-0.42, 0.42, 2)
-        x, y = scatter_px * min(size_px) / zoom + ((left + right) / 2, (top + bottom) / 2)
+        x, y = scatter_px * min(size_px) / zoom + (xyxy[:2] + xyxy[2:]) / 2
         return cut(scene, (x, y), zoom, size_px, rng, level, stays_inside=rng.random() < 0.93)
 
     def _pasted(self, pool: ScenePool, size_px: tuple[int, int], is_window: bool) -> Tile:
@@ -170,6 +188,8 @@ class _Composer:
         return tile
 
     def _target_size_px(self, native_px: float, size_px: tuple[int, int], is_window: bool) -> float:
+        if is_window and self._rng.random() < DISTANT_SHARE:
+            return log_uniform(self._rng, MIN_SENSOR_PX, BEST_SIZE_PX)
         if is_window:
             return BEST_SIZE_PX * math.exp(self._rng.normal(-0.05, 0.25))
         largest_px = min(1.5 * native_px, 0.8 * min(size_px))

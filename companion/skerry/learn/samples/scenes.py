@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 
 import cv2
 import numpy as np
@@ -17,6 +16,8 @@ CLUTTER_CELLS = 8
 CLUTTER_SPOTS = 16
 MAX_RESIDENT_BYTES = 12e9
 IMAGES_PER_DRAW = 16
+TURNED_SHARE = 0.5
+NO_MISTAKES = np.zeros((0, 5))
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +28,7 @@ class Scene:
     clutter_px: Floats  # the unlabelled spots that look most like a target
     water_bgr: tuple[float, ...]
     turned_share: float  # of its views; the rest stay upright, as an oblique camera sees them
+    mistakes: Floats  # the box and the confidence of each false find
 
 
 class ScenePool:
@@ -37,39 +39,63 @@ class ScenePool:
         self._targets = [(scene, row) for scene in scenes for row in range(len(scene.class_id))]
         class_id = np.concatenate([scene.class_id for scene in scenes])
         self._cumulative = np.cumsum(np.bincount(class_id)[class_id] ** -0.5)
+        self._mistakes = [(scene, row[:4]) for scene in scenes for row in scene.mistakes]
+        # By the square root again, so that one crowded shore does not drown the rest.
+        self._cumulative_blame = np.cumsum(
+            [row[4] / len(scene.mistakes) ** 0.5 for scene in scenes for row in scene.mistakes]
+        )
 
     @property
     def has_targets(self) -> bool:
         return bool(self._targets)
 
+    @property
+    def has_mistakes(self) -> bool:
+        return bool(self._mistakes)
+
     def any_scene(self, rng: np.random.Generator) -> Scene:
         return self.scenes[int(rng.random() * len(self.scenes))]
 
     def any_target(self, rng: np.random.Generator) -> tuple[Scene, int]:
-        return self._targets[int(self._cumulative.searchsorted(rng.random() * self._cumulative[-1]))]
+        return self._targets[weighted_index(self._cumulative, rng)]
+
+    def any_mistake(self, rng: np.random.Generator) -> tuple[Scene, Floats]:
+        return self._mistakes[weighted_index(self._cumulative_blame, rng)]
+
+
+def weighted_index(cumulative_weights: Floats, rng: np.random.Generator) -> int:
+    return int(cumulative_weights.searchsorted(rng.random() * cumulative_weights[-1]))
 
 
 class SceneSource:
     """Keeps a small dataset decoded. A large one is decoded a few images to a batch."""
 
-    def __init__(self, images: Sequence[LabelledImage], share: float, turned_share: float = 0.5) -> None:
+    def __init__(
+        self,
+        images: Sequence[LabelledImage],
+        share: float,
+        turned_share: float = TURNED_SHARE,
+        mistakes: Sequence[Floats] = (),
+    ) -> None:
         self.share = share
-        self._decode = partial(decode_scene, turned_share=turned_share)
+        self._turned_share = turned_share
+        self._mistakes = mistakes or [NO_MISTAKES] * len(images)
         self._images = images
         self._resident = None
         if sum(4 * width * height for width, height in (i.size_px for i in images)) <= MAX_RESIDENT_BYTES:
             with ThreadPoolExecutor() as threads:
-                self._resident = ScenePool(list(threads.map(self._decode, images)))
+                self._resident = ScenePool(list(threads.map(self._decode, range(len(images)))))
 
     def pool(self, rng: np.random.Generator) -> ScenePool:
         if self._resident:
             return self._resident
-        return ScenePool(
-            [self._decode(self._images[i]) for i in rng.integers(len(self._images), size=IMAGES_PER_DRAW)]
-        )
+        return ScenePool([self._decode(i) for i in rng.integers(len(self._images), size=IMAGES_PER_DRAW)])
+
+    def _decode(self, number: int) -> Scene:
+        return decode_scene(self._images[number], self._turned_share, self._mistakes[number])
 
 
-def decode_scene(image: LabelledImage, turned_share: float = 0.5) -> Scene:
+def decode_scene(image: LabelledImage, turned_share: float = TURNED_SHARE, mistakes: Floats = NO_MISTAKES) -> Scene:
     pixels = image.read()
     water_bgr = np.median(pixels[::16, ::16], axis=(0, 1))
     # What is ignored must teach nothing, so it is painted out, except for targets labelled inside it.
@@ -84,7 +110,7 @@ def decode_scene(image: LabelledImage, turned_share: float = 0.5) -> Scene:
     while len(pyramid) < PYRAMID_LEVELS:
         pyramid.append(np.asarray(cv2.resize(pyramid[-1], None, None, 0.5, 0.5, cv2.INTER_AREA), np.uint8))
     clutter_px = _clutter(pyramid[-1], image.xyxy)
-    return Scene(tuple(pyramid), image.xyxy, image.class_id, clutter_px, tuple(water_bgr), turned_share)
+    return Scene(tuple(pyramid), image.xyxy, image.class_id, clutter_px, tuple(water_bgr), turned_share, mistakes)
 
 
 def _clutter(smallest: Image, xyxy: Floats) -> Floats:
