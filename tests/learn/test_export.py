@@ -15,7 +15,7 @@ from skerry.learn.half_check import check_half, run_as_typed
 from skerry.vision.boxes import ious
 from skerry.vision.gpu.half import in_half_precision
 from skerry.vision.gpu.known_answer import trial_picture
-from skerry.vision.model import BUNDLED_MODEL
+from skerry.vision.model import BUNDLED_MODEL, load_model
 from tests.vision.scenes import rendered_view
 
 
@@ -102,3 +102,11 @@ def test_export_overwrites_nothing_and_names_a_bad_model(tmp_path):
         run("--out", tmp_path / "new.onnx", "--photo", tmp_path / "sea.jpg")
     with pytest.raises(SkerryError, match="not an Ultralytics ONNX"):
         run("--model", tmp_path / "mine.onnx", "--out", tmp_path / "new.onnx")
+
+
+def test_bare_weights_run_at_the_size_that_they_were_trained_for(tmp_path):
+    network = load_checkpoint(BUNDLED_MODEL / "weights.pt")
+    save_checkpoint(network, tmp_path / "large.pt", 1000)
+    save_checkpoint(network, tmp_path / "tiles.pt", 256)
+    assert load_model(tmp_path / "large.pt").engine.input_size_px == (1024, 1024)
+    assert load_checkpoint(tmp_path / "tiles.pt").input_size_px == 640

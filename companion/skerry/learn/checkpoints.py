@@ -2,12 +2,16 @@
 
 import copy
 import io
+import math
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from skerry.errors import SkerryError
 from skerry.files import write_whole
 from skerry.learn import needing_train_extra
+from skerry.vision.network import STRIDE_PX
 
 with needing_train_extra():
     import torch
@@ -33,13 +37,17 @@ def load_checkpoint(path: Path) -> Any:
         ) from error
     if type(network) is not DetectionModel:
         raise SkerryError(f"{path} is not a box detector. Give the weights of a detection model.")
-    return network.float().eval()
+    # Weights trained on larger inputs run at that size, as in Ultralytics. A smaller size was only a tile's.
+    trained_px = np.max((checkpoint.get("train_args") or {}).get("imgsz", 0))
+    loaded: Any = network.float().eval()
+    loaded.input_size_px = max(DEFAULT_INPUT_SIZE_PX, math.ceil(trained_px / STRIDE_PX) * STRIDE_PX)
+    return loaded
 
 
-def save_checkpoint(network: Any, path: Path) -> None:
+def save_checkpoint(network: Any, path: Path, input_size_px: int = DEFAULT_INPUT_SIZE_PX) -> None:
     """In Ultralytics' format, so that its tools open it too."""
     half = copy.deepcopy(network).cpu().half().to(memory_format=torch.contiguous_format)
-    save_whole({"model": half, "train_args": {"task": "detect", "imgsz": DEFAULT_INPUT_SIZE_PX}}, path)
+    save_whole({"model": half, "train_args": {"task": "detect", "imgsz": input_size_px}}, path)
 
 
 def save_whole(state: dict[str, Any], path: Path) -> None:

@@ -11,14 +11,12 @@ import onnx
 import onnxslim
 import torch
 
-from skerry.learn.checkpoints import DEFAULT_INPUT_SIZE_PX
-
 OPSET = 17
 MIN_HALVED_WEIGHTS = 256
 
 
-def export_onnx(network: Any, path: Path, input_size_px: int = DEFAULT_INPUT_SIZE_PX) -> None:
-    """Any batch and size in, Ultralytics' output and metadata out."""
+def export_onnx(network: Any, path: Path, input_size_px: int | None = None) -> None:
+    """Any batch and size in, Ultralytics' output and metadata out. `network` is from `load_checkpoint`."""
     fused = copy.deepcopy(network).cpu().float().eval().fuse(verbose=False)
     head = fused.model[-1]
     head.export, head.dynamic, head.format = True, True, "onnx"
@@ -44,7 +42,7 @@ def export_onnx(network: Any, path: Path, input_size_px: int = DEFAULT_INPUT_SIZ
         "task": "detect",
         "stride": 32,
         "batch": 1,
-        "imgsz": [input_size_px] * 2,
+        "imgsz": [input_size_px or network.input_size_px] * 2,
         "names": network.names,
     }
     onnx.helper.set_model_props(graph, {key: str(value) for key, value in metadata.items()})

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from skerry.files import write_whole
 from skerry.learn.datasets import LabelledImage
-from skerry.learn.files import write_whole
 from skerry.values import Floats
 from skerry.vision.boxes import intersections, ious
 from skerry.vision.detector import Detector

@@ -14,7 +14,7 @@ from skerry.learn.architecture import build_network, load_matching_weights
 from skerry.learn.checkpoints import WEIGHTS_FILE, load_checkpoint, save_checkpoint
 from skerry.learn.datasets import Dataset, LabelledImage, labelled_photo, photos_in, read_dataset
 from skerry.learn.frames import FrameBatches
-from skerry.learn.mistakes import mistakes_in
+from skerry.learn.mistakes import MISTAKES_FILE, mistakes_in
 from skerry.learn.recipe import Recipe
 from skerry.learn.samples.batches import Augmentation, Batches
 from skerry.learn.samples.scenes import SceneSource
@@ -70,8 +70,9 @@ def train_weights(recipe: Recipe, data: TrainingData, folder: Path, workers: int
         raise SkerryError(f"{start} is not a {recipe.base}. Give weights of that network.")
     trained = optimise(network, _batches(recipe, data, folder), recipe, folder / CHECKPOINT_FILE, workers)
     if RANK == 0:
-        save_checkpoint(trained, folder / WEIGHTS_FILE)
-        (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+        save_checkpoint(trained, folder / WEIGHTS_FILE, recipe.input_size_px)
+        for name in (CHECKPOINT_FILE, MISTAKES_FILE):
+            (folder / name).unlink(missing_ok=True)
 
 
 def _batches(recipe: Recipe, data: TrainingData, folder: Path) -> Batches | FrameBatches:
@@ -94,7 +95,9 @@ def _batches(recipe: Recipe, data: TrainingData, folder: Path) -> Batches | Fram
         SceneSource(images, source.share, source.turned, false_finds)
         for source, images, false_finds in zip(recipe.data, data.sources, mistakes, strict=True)
     ]
-    backgrounds = recipe.backgrounds and SceneSource(photos, recipe.backgrounds.share, mistakes=land_mistakes)
+    backgrounds = (
+        SceneSource(photos, recipe.backgrounds.share, mistakes=land_mistakes) if recipe.backgrounds else None
+    )
     augmentation = Augmentation(recipe.glare, recipe.whitecaps, recipe.paste, recipe.mistakes)
     return Batches(sources, backgrounds, recipe.batch_size, augmentation, recipe.seed)
 

@@ -12,7 +12,7 @@ from skerry.vision.engine import Engine
 from skerry.vision.engines import for_stills
 from skerry.vision.filters import filtered
 from skerry.vision.fusion import without_second_guesses
-from skerry.vision.looks import Look, glimpse, mosaic, mru
+from skerry.vision.looks import Look, glimpse, mru
 from skerry.vision.looks.global_pass import GlobalLook
 from skerry.vision.looks.tiles import TilesLook
 from skerry.vision.model import BUNDLED_MODEL, Model, load_model
@@ -76,7 +76,7 @@ class Detector:
 
     @property
     def has_budget(self) -> bool:
-        return self.look_name in ("glimpse", "mru")
+        return self._look.has_budget
 
     @property
     def budget(self) -> float:
@@ -89,13 +89,8 @@ class Detector:
 
     def warm_up(self, image_bgr: Image) -> None:
         """Shows the engine each input shape that video of this size needs, since the first use of one is slow."""
-        blank_bgr = np.zeros_like(_checked(image_bgr))
-        self(blank_bgr)
-        if self.look_name == "glimpse":
-            for columns, rows in mosaic.LAYOUTS:
-                self.model.engine(
-                    np.zeros((1, rows * mosaic.WINDOW_PX, columns * mosaic.WINDOW_PX, 3), np.uint8)
-                )
+        self(np.zeros_like(_checked(image_bgr)))
+        self._look.warm_up()
         self.reset()
 
     def reset(self) -> None:
@@ -117,7 +112,7 @@ class Detector:
 
     def _reported(self, found: Detections, image_bgr: Image, right_bgr: Image | None) -> Detections:
         found = found[: np.count_nonzero(found.confidence >= self.confidence)]
-        if self.look_name == "glimpse":  # the others give what their papers give
+        if not self._look.keeps_second_guesses:
             found = without_second_guesses(found, self.target_classes[found.class_id] == TargetClass.SWIMMER)
         if right_bgr is None and not self._line_filter:
             return found

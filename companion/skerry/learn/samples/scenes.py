@@ -95,7 +95,9 @@ class SceneSource:
         return decode_scene(self._images[number], self._turned_share, self._mistakes[number])
 
 
-def decode_scene(image: LabelledImage, turned_share: float = TURNED_SHARE, mistakes: Floats = NO_MISTAKES) -> Scene:
+def decode_scene(
+    image: LabelledImage, turned_share: float = TURNED_SHARE, mistakes: Floats = NO_MISTAKES
+) -> Scene:
     pixels = image.read()
     water_bgr = np.median(pixels[::16, ::16], axis=(0, 1))
     # What is ignored must teach nothing, so it is painted out, except for targets labelled inside it.
@@ -110,7 +112,9 @@ def decode_scene(image: LabelledImage, turned_share: float = TURNED_SHARE, mista
     while len(pyramid) < PYRAMID_LEVELS:
         pyramid.append(np.asarray(cv2.resize(pyramid[-1], None, None, 0.5, 0.5, cv2.INTER_AREA), np.uint8))
     clutter_px = _clutter(pyramid[-1], image.xyxy)
-    return Scene(tuple(pyramid), image.xyxy, image.class_id, clutter_px, tuple(water_bgr), turned_share, mistakes)
+    return Scene(
+        tuple(pyramid), image.xyxy, image.class_id, clutter_px, tuple(water_bgr), turned_share, mistakes
+    )
 
 
 def _clutter(smallest: Image, xyxy: Floats) -> Floats:

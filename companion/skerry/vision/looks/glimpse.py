@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from skerry.values import Detections, Floats, Hints, Image, Mask, Source
 from skerry.vision.boxes import intersections
 from skerry.vision.fusion import FusionRules, fuse
-from skerry.vision.looks.mosaic import MAX_WINDOWS, WINDOW_PX, see_windows, window_interiors
+from skerry.vision.looks.mosaic import LAYOUTS, MAX_WINDOWS, WINDOW_PX, see_windows, window_interiors
 from skerry.vision.looks.sweep import plan_sweep, sweep_tile
 from skerry.vision.network import STRIDE_PX, Network, Region, whole
 from skerry.vision.tiling import is_within
@@ -45,12 +46,19 @@ class FirstLook:
 class GlimpseLook:
     """`budget` scales both the windows and the sweep of each video frame."""
 
+    has_budget: ClassVar[bool] = True
+    keeps_second_guesses: ClassVar[bool] = False
+
     def __init__(self, network: Network, selector: Trees | None, budget: float) -> None:
         self._network = network
         self._selector = selector
         self._budget = budget
         self._frames_seen = 0
         self._last_finds_xyxy: Floats = np.zeros((0, 4), np.float32)
+
+    def warm_up(self) -> None:
+        for columns, rows in LAYOUTS:
+            self._network.engine(np.zeros((1, rows * WINDOW_PX, columns * WINDOW_PX, 3), np.uint8))
 
     def frame(self, image_bgr: Image, hints: Hints) -> Detections:
         first = self.first_look(image_bgr, hints)

@@ -22,6 +22,8 @@ DENSITY_FEATURE = 16
 
 
 class MruLook(GlobalLook):
+    has_budget = True
+
     def __init__(
         self,
         network: Network,
