@@ -69,6 +69,31 @@ def test_from_an_alert_to_a_position_passed_on(ground, page, tmp_path):
     assert "<name>1 swimmer</name>" in download.value.path().read_text()
 
 
+def test_an_alarm_outlasts_a_reload_until_it_is_answered(ground, page):
+    ground.publish(rig.alert(41), rig.alert(42))
+    ground.get(f"/api/targets/{ground.targets(2)[1]['id']}", "PATCH", {"decision": "confirmed"})
+    page.add_init_script(COUNT_TONES)
+    page.goto(ground.url)
+    expect(page.locator("#alarm")).to_have_text("New: Swimmer 1 – tap to see")
+    page.reload()
+    expect(page.locator("#alarm")).to_have_text("New: Swimmer 1 – tap to see")
+    page.keyboard.press("m")
+    rig.wait_for(lambda: page.evaluate("tones"))
+    page.click("#alarm")
+
+    page.goto("about:blank")
+    ground.publish(rig.alert(42, seq=1, again=1))
+    page.goto(ground.url)
+    expect(page.locator("#alarm")).to_have_text("Seen again: Swimmer 2 – tap to see")
+    ground.publish(rig.alert(41, uav_id="Rescue 2"))
+    expect(page.locator("#list li").first).to_contain_text("MAY BE 1")
+    page.click("#alarm")
+    expect(page.locator("#detail .notes")).to_contain_text("May be target 1 or 2, from another flight")
+    page.reload()
+    expect(page.locator("#list li")).to_have_count(3)
+    expect(page.locator("#alarm")).to_be_hidden()
+
+
 def test_markup_stays_text_and_old_alerts_stay_quiet(ground, page):
     markup = "<img src=x id=made>"
     page.goto(ground.url)

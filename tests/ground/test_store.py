@@ -55,6 +55,23 @@ def test_batteries_make_one_search_and_the_next_day_another(desk):
     assert desk.numbers() == [2, 1]
 
 
+def test_a_casualty_names_those_of_other_flights_that_it_may_be_and_all_stay_listed(desk):
+    def hints(uav_id, target, north_m, **fields):
+        place = {"geo": [53.7 + north_m / 111_195, 7.2, 0]}
+        desk.hear(uav_id=uav_id, target=target, **place | fields)
+        return desk.store.entry_of(uav_id, target).may_be_from_other_flights
+
+    assert hints("A", "first-1", 0) == hints("A", "first-2", 10) == []
+    assert hints("B", "first-1", 30) == [2]
+    assert hints("B", "first-2", 5, **{"class": "boat"}) == []
+    desk.store.amend(desk.store.entry_of("B", "first-1").id, decision="dismissed")
+    desk.now_s += 600
+    assert hints("A", "second-1", 700) == []
+    assert hints("A", "second-2", -500, geo=None) == []
+    assert hints("A", "second-2", -500, seq=1) == [1, 2]
+    assert sorted(desk.numbers()) == [1, 2, 4, 5, 6]
+
+
 def test_yesterdays_outbox_is_listed_last_and_never_sounds(desk):
     assert desk.hear(1, **{"class": "boat"}).alarms == 1
     assert desk.hear(2, lead_s=-14 * HOUR_S).alarms == 0

@@ -1,5 +1,6 @@
 """A target as the crew's list has it: what the aircraft last said, and what the crew has decided."""
 
+from collections.abc import Iterable
 from math import hypot
 from typing import Literal, TypeAlias
 
@@ -7,9 +8,15 @@ from pydantic import BaseModel, computed_field
 
 from skerry.telemetry.messages import CASUALTY_CLASSES, LEAST_CROWD, Alert
 from skerry.tracking.observations import Fix
+from skerry.tracking.targets import FASTEST_DRIFT_MPS
 
 Decision: TypeAlias = Literal["open", "confirmed", "dismissed"]
 MAX_EARLIER = 20
+MAX_HINTS = 3
+
+
+def _apart_m(one: tuple[float, float], other: tuple[float, float]) -> float:
+    return hypot(*Fix(*one, 0).offset_ne_m(Fix(*other, 0)))
 
 
 class Earlier(BaseModel):
@@ -21,8 +28,7 @@ class Earlier(BaseModel):
     picture: int | None = None
 
     def overlaps(self, position: tuple[float, float], error_m: float | None) -> bool:
-        apart_m = hypot(*Fix(*self.position, 0).offset_ne_m(Fix(*position, 0)))
-        return apart_m <= (self.error_m or 0) + (error_m or 0)
+        return _apart_m(self.position, position) <= (self.error_m or 0) + (error_m or 0)
 
 
 class Entry(BaseModel):
@@ -49,6 +55,7 @@ class Entry(BaseModel):
     again: int = 0
     earlier: list[Earlier] = []
     may_be: int | None = None  # another entry's number
+    may_be_from_other_flights: list[int] = []
     same_as: int | None = None
     is_late: bool = False  # it arrived hours after it was seen
     alarms: int = 0  # the page sounds when this rises
@@ -112,6 +119,22 @@ class Entry(BaseModel):
             "again",
         ):
             setattr(self, name, getattr(alert, name))
+
+    def within_drift(self, others: Iterable["Entry"]) -> list[int]:
+        """The numbers of those that could have drifted to here: firm ones first, and then the nearest."""
+        near = []
+        for other in others:
+            if (
+                self.position
+                and other.position
+                and other.is_listed
+                and other.target_class == self.target_class
+            ):
+                drifted_m = FASTEST_DRIFT_MPS * abs((self.seen_s or 0) - (other.seen_s or 0))
+                apart_m = _apart_m(self.position, other.position)
+                if apart_m <= (self.error_m or 0) + (other.error_m or 0) + drifted_m:
+                    near.append((other.possible, apart_m, other.number))
+        return [number for *_, number in sorted(near)[:MAX_HINTS]]
 
     def split(self) -> "Entry":
         """Gives up its last earlier sighting, as a target of its own."""

@@ -16,6 +16,7 @@ from skerry.telemetry.messages import Alert
 
 SEARCH_GAP_S = 6 * 3600.0
 PAGE_ROWS = 1000
+COMPARED_ROWS = 200  # the most urgent, so that an alert's cost does not grow with the search
 
 
 @dataclass(slots=True)
@@ -212,12 +213,25 @@ class Store:
                 target_class=alert.target_class,
                 picture=picture,
             )
+        alarms, was_placed = entry.alarms, entry.position is not None
         entry.take(alert, seen_s, is_late=now_s - seen_s > SEARCH_GAP_S)
+        if entry.is_casualty and entry.position and (entry.alarms > alarms or not was_placed):
+            entry.may_be_from_other_flights = entry.within_drift(self._of_other_flights(entry))
         entry.may_be, entry.same_as = (self._number(entry, name) for name in (alert.may_be, alert.same_as))
         if entry.id:
             self._update(entry)
         else:
             self._insert(entry, target)
+
+    def _of_other_flights(self, entry: Entry) -> Iterator[Entry]:
+        """An aircraft knows its targets only until its service stops, and nothing of another's."""
+        run = "".join(entry.target.rpartition("-")[:2])
+        query = (
+            "SELECT entry FROM (SELECT * FROM skerry_targets WHERE search = ? ORDER BY rank, id DESC LIMIT ?) t "
+            "WHERE uav_id != ? OR SUBSTR(target, 1, ?) != ?"
+        )
+        rows = self._db.run(query, entry.search, COMPARED_ROWS, entry.uav_id, len(run), run).fetchall()
+        return (Entry.model_validate_json(text) for (text,) in rows)
 
     def _number(self, beside: Entry, target: str | None) -> int | None:
         other = None if target in (None, beside.target) else self.entry_of(beside.uav_id, target or "")

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from skerry.ground.entries import Entry
 from skerry.ground.store import Search
+from skerry.review.report import as_on_a_chart
 from skerry.telemetry.messages import LEAST_CROWD, iso_8601, utc
 
 KNOT_MPS = 1852 / 3600
@@ -52,11 +53,7 @@ def clear_drift(entry: Entry) -> tuple[int, float] | None:
 
 
 def degrees_minutes(latitude_deg: float, longitude_deg: float) -> str:
-    parts = []
-    for angle_deg, digits, sides in ((latitude_deg, 2, "NS"), (longitude_deg, 3, "EW")):
-        whole, thousandths = divmod(round(abs(angle_deg) * 60_000), 60_000)
-        parts.append(f"{whole:0{digits}}°{thousandths / 1000:06.3f}'{sides[angle_deg < 0]}")
-    return " ".join(parts)
+    return f"{as_on_a_chart(latitude_deg, 'NS')} {as_on_a_chart(longitude_deg, 'EW')}"
 
 
 def remarks(entry: Entry) -> list[str]:
@@ -76,10 +73,12 @@ def remarks(entry: Entry) -> list[str]:
     lines += [
         f"Earlier at {degrees_minutes(*one.position)}, {clock_text(one.seen_s)}" for one in entry.earlier
     ]
+    twins = " or ".join(map(str, entry.may_be_from_other_flights))
     flags = {
         "Overlaps a boat": entry.by_boat,
         f"In a group of {entry.crowd + 1}": entry.crowd >= LEAST_CROWD,
         f"May be target {entry.may_be}": entry.may_be,
+        f"May be target {twins}, from another flight": twins,
         "From an earlier flight": entry.is_late,
         "Added by hand": entry.by_hand,
         entry.note: entry.note,

@@ -1,7 +1,7 @@
 // The sound and the banner for a new casualty. A firm one repeats until somebody answers.
 
 import { byId, setText } from "./dom.js";
-import { byUrgency, state } from "./state.js";
+import { answer, byUrgency, state } from "./state.js";
 import { title } from "./words.js";
 
 const REPEAT_MS = 4000;
@@ -26,8 +26,8 @@ export class Alarm {
       redraw();
     };
     byId("alarm").onclick = () => {
-      const [first] = this.#waiting();
-      state.alarms.clear();
+      const first = this.#mostUrgent();
+      answer([...state.alarms]);
       if (first) onSelect(first.id);
     };
     setInterval(() => this.#waiting().some((target) => !target.possible) && this.#play(FIRM_HZ), REPEAT_MS);
@@ -40,15 +40,16 @@ export class Alarm {
   }
 
   draw() {
-    const [first, ...others] = this.#waiting();
+    const first = this.#mostUrgent();
+    const others = state.alarms.size - 1;
     byId("alarm").hidden = !first;
-    document.title = first ? `(${others.length + 1}) ${title(first)} – Skerry` : "Skerry";
+    document.title = first ? `(${others + 1}) ${title(first)} – Skerry` : "Skerry";
     if (first) {
       byId("alarm").classList.toggle("possible", first.possible);
       const kind = first.again ? "Seen again" : first.possible ? "Possible" : "New";
       setText(
         byId("alarm"),
-        `${kind}: ${title(first)}${others.length ? ` and ${others.length} more` : ""} – tap to see`,
+        `${kind}: ${title(first)}${others ? ` and ${others} more` : ""} – tap to see`,
       );
     }
     byId("sound").classList.toggle("off", !this.#isOn());
@@ -60,7 +61,11 @@ export class Alarm {
   }
 
   #waiting() {
-    return [...state.alarms].map((id) => state.targets.get(id)).sort(byUrgency);
+    return [...state.alarms].map((id) => state.targets.get(id));
+  }
+
+  #mostUrgent() {
+    return this.#waiting().reduce((best, target) => (best && byUrgency(best, target) < 0 ? best : target), null);
   }
 
   #play(pitches) {

@@ -7,7 +7,7 @@ import { drawHealth } from "./health.js";
 import { Pictures, call, connect } from "./link.js";
 import { TargetList } from "./list.js";
 import { Chart } from "./map.js";
-import { enterSearch, isCutOff, selected, sortTargets, state, takeTargets } from "./state.js";
+import { answer, enterSearch, isCutOff, selected, sortTargets, state, takeTargets } from "./state.js";
 import { Viewer } from "./viewer.js";
 import { dateText } from "./words.js";
 
@@ -20,7 +20,6 @@ const ROUTINE_MS = 400;
 const due = new Set();
 const health = { draw: drawHealth };
 let routineTimer = null;
-let hasCaughtUp = false;
 const pictures = new Pictures(() => redraw([list, viewer]));
 const chart = new Chart(charts, select, redraw);
 const list = new TargetList(pictures, select, redraw);
@@ -33,10 +32,8 @@ function hear(message) {
   state.messageAt = performance.now();
   if (message.now_s) Object.assign(state, { pulse: message, heardAt: performance.now() });
   if (message.search) {
-    const { search, targets, searched, is_past, is_all } = message;
+    const { search, targets, searched, is_past } = message;
     if (search.uid !== state.search?.uid) {
-      // A search that has only just begun was begun by the alert that it holds, and that one is news.
-      hasCaughtUp &&= search.id > state.search.id && state.pulse.now_s - search.started_s < 60;
       enterSearch(search);
       pictures.clear();
       chart.showAll();
@@ -49,9 +46,7 @@ function hear(message) {
     const alarming = takeTargets(targets);
     if (!countBefore && is_past) redraw();
     else if (!is_past && (alarming.length || state.targets.size > countBefore)) redraw([alarm, list]);
-    // What was there before the page opened is not news. What came while it was cut off is.
-    if (hasCaughtUp || !is_past) alarm.raise(alarming);
-    hasCaughtUp ||= is_past && is_all;
+    alarm.raise(alarming);
     for (const polygons of searched) state.searched.push(...polygons);
   }
   if (document.hidden) alarm.draw();
@@ -79,7 +74,7 @@ function draw() {
 function select(id) {
   if (!state.targets.has(id)) return;
   state.selectedId = id;
-  state.alarms.delete(id);
+  if (state.alarms.has(id)) answer([id]);
   sortTargets();
   list.draw();
   list.reveal(id);

@@ -3,6 +3,7 @@
 const STALE_S = 5;
 
 let isOrderChanged = false;
+let answered = {}; // by id: a target's count of alarms when it was last answered on this screen
 
 export const state = {
   review: null,
@@ -34,6 +35,16 @@ export function enterSearch(search) {
   Object.assign(state, { search, targets: new Map(), sorted: [], searched: [], selectedId: null });
   state.origin = JSON.parse(localStorage.getItem(`origin-${search.uid}`));
   state.alarms.clear();
+  answered = JSON.parse(localStorage.getItem("answered"))?.[search.uid] ?? {};
+}
+
+/** Kept in the browser, so that a reload neither repeats an answered alarm nor silences any other. */
+export function answer(ids) {
+  for (const id of ids) {
+    answered[id] = state.targets.get(id).alarms;
+    state.alarms.delete(id);
+  }
+  if (ids.length) localStorage.setItem("answered", JSON.stringify({ [state.search.uid]: answered }));
 }
 
 export function setOrigin(position) {
@@ -44,11 +55,15 @@ export function setOrigin(position) {
 /** Returns the casualties that deserve an alarm. */
 export function takeTargets(targets) {
   const alarming = [];
+  const settled = [];
   for (const target of targets) {
     const known = state.targets.get(target.id);
     if (known && known.revision >= target.revision) continue;
-    if (target.is_casualty && target.is_listed && target.alarms > (known?.alarms ?? 0)) alarming.push(target);
-    if (!target.is_listed || (known && known.decision !== target.decision)) state.alarms.delete(target.id);
+    // One that was decided before this screen first saw it is not news.
+    const heard = known?.alarms ?? answered[target.id] ?? (target.decision === "open" ? 0 : target.alarms);
+    if (target.is_casualty && target.is_listed && target.alarms > heard) alarming.push(target);
+    else if (target.alarms && (known ? !target.is_listed || known.decision !== target.decision : target.is_casualty))
+      settled.push(target.id);
     isOrderChanged ||= known?.rank !== target.rank;
     if (known) {
       for (const key in known) known[key] = undefined;
@@ -58,6 +73,7 @@ export function takeTargets(targets) {
       state.sorted.push(target);
     }
   }
+  answer(settled.filter((id) => answered[id] !== state.targets.get(id).alarms));
   return alarming;
 }
 

@@ -30,7 +30,8 @@ export function stateText(target) {
   if (target.possible) return "POSSIBLE";
   if (target.by_boat) return "BY A BOAT";
   if (target.crowd >= LEAST_CROWD) return `GROUP OF ${target.crowd + 1}`;
-  return target.again ? "SEEN AGAIN" : "TO CHECK";
+  const twin = target.may_be ?? target.may_be_from_other_flights?.[0];
+  return target.again ? "SEEN AGAIN" : twin ? `MAY BE ${twin}` : "TO CHECK";
 }
 
 export function placeText(target, between = " ") {
@@ -59,7 +60,7 @@ function driftText(target) {
 }
 
 export function notes(target) {
-  const { position, bearing, drone_position, seen_s } = target;
+  const { position, bearing, drone_position, seen_s, may_be_from_other_flights: twins } = target;
   return [
     target.note && `“${target.note}”`,
     target.error_m && `Within ${Math.round(target.error_m)} m`,
@@ -68,6 +69,7 @@ export function notes(target) {
     seen_s && (state.review ? `Seen ${dateText(seen_s)}` : `Seen ${clockText(seen_s)}, ${seenText(target)}`),
     target.drift && driftText(target),
     target.may_be && `May be target ${target.may_be} again`,
+    twins?.length && `May be target ${twins.join(" or ")}, from another flight`,
     target.by_boat && "Overlaps a boat",
     target.crowd && `${target.crowd} more close by`,
     target.by_hand ? "Added by hand" : target.conf && `${Math.round(100 * target.conf)}% confidence`,
