@@ -46,6 +46,12 @@ def test_a_known_delay_is_found(delay_s):
     assert measure(delay_s).delay_us == pytest.approx(delay_s * 1e6, abs=5000)
 
 
+@pytest.mark.parametrize("fov_deg", [38, 88])
+def test_the_field_of_view_is_found_too(fov_deg, monkeypatch):
+    monkeypatch.setitem(globals(), "FOCAL_PX", 160 / np.tan(np.radians(fov_deg / 2)))
+    assert np.degrees(measure(0.2).horizontal_fov_rad) == pytest.approx(fov_deg, abs=1.5)
+
+
 def steady(time_s):
     return 0.2 * np.sin(6 * time_s), 0.0
 
@@ -80,4 +86,5 @@ def test_the_command_measures_a_live_camera_indoors_with_no_fix(tmp_path, capsys
         stop.set()
     printed = capsys.readouterr()
     assert status == 0, printed.err
+    assert "° wide" in printed.out
     assert float(printed.out.split("delay_s = ")[1]) == pytest.approx(0.5, abs=0.1)

@@ -1,6 +1,7 @@
 """Finds how late the camera's frames come, from how much later a turn shows in them than in the gimbal's reports."""
 
 from collections.abc import Sequence
+from math import atan, sqrt
 from typing import NamedTuple
 
 import cv2
@@ -11,6 +12,7 @@ from skerry.values import Floats, Image
 
 MAX_DELAY_US, EARLIEST_US, RESOLUTION_US = 2_000_000, -100_000, 2_000
 SMALL_PX = (320, 180)
+MEAN_SQUARE_OFFSET = 0.025  # of the detail inside the window, in widths squared
 MIN_FRAMES = 20
 MIN_TURN_RAD = 0.03  # as a standard deviation: about 2°
 MIN_MATCH = 0.8
@@ -20,6 +22,7 @@ RIVAL_APART_US, RIVAL_MARGIN = 300_000, 0.05
 class Delay(NamedTuple):
     delay_us: int
     match: float  # the correlation at that delay, up to 1
+    horizontal_fov_rad: float  # from how far the picture moves for each turn; a check, not a calibration
 
 
 class PictureMotion:
@@ -38,7 +41,9 @@ class PictureMotion:
         if self._last is not None:
             (right_px, down_px), _ = cv2.phaseCorrelate(self._last[1], small)
             self.spans_us.append((self._last[0], time_us))
-            self.turns.append((-right_px / SMALL_PX[0], down_px / SMALL_PX[0]))
+            self.turns.append(
+                (-right_px / SMALL_PX[0], down_px / SMALL_PX[1] * grey.shape[0] / grey.shape[1])
+            )
         self._last = time_us, small
 
 
@@ -57,11 +62,12 @@ def find_delay(motion: PictureMotion, pointings: Sequence[tuple[int, float, floa
         raise SkerryError("The camera hardly turned. Swing it to and fro by 10° or more while this runs.")
 
     delays_us = np.arange(EARLIEST_US, MAX_DELAY_US, RESOLUTION_US)
-    matches = np.empty(len(delays_us))
+    matches, gains = np.empty((2, len(delays_us)))
     for row, delay_us in enumerate(delays_us):
         ends_rad = [np.interp(spans_us - delay_us, times_us, angle) for angle in (sideways_rad, pitch_rad)]
         reported = np.hstack([np.diff(each) for each in ends_rad])
         matches[row] = np.sum(reported * seen) / (np.linalg.norm(reported) * np.linalg.norm(seen) + 1e-12)
+        gains[row] = np.sum(reported * seen) / (np.sum(reported**2) + 1e-12)
     best = int(matches.argmax())
     if not matches[best] >= MIN_MATCH:
         raise SkerryError(
@@ -72,4 +78,6 @@ def find_delay(motion: PictureMotion, pointings: Sequence[tuple[int, float, floa
     rivals = matches[is_peak & (np.abs(delays_us - delays_us[best]) > RIVAL_APART_US)]
     if rivals.max(initial=0) > matches[best] - RIVAL_MARGIN:
         raise SkerryError("The swings were so regular that two delays fit. Try again, with uneven pauses.")
-    return Delay(int(delays_us[best]), float(matches[best]))
+    # A turn moves the picture by f + x² / f at x from its centre.
+    focal_width = (gains[best] + sqrt(max(gains[best] ** 2 - 4 * MEAN_SQUARE_OFFSET, 0))) / 2
+    return Delay(int(delays_us[best]), float(matches[best]), 2 * atan(0.5 / focal_width))

@@ -1,10 +1,11 @@
-"""`skerry delay`: measures the camera's delay."""
+"""`skerry delay`: measures the camera's delay, and checks its field of view."""
 
 from argparse import ArgumentParser, Namespace
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from math import degrees
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from skerry.capture.mavlink_pose import MavlinkPose
 
 MAX_SECONDS = 600
+FOV_TOLERANCE = 0.08
 SAMPLE_S = 0.01
 SETTLE_US = 100_000  # by then, the attitudes on both sides of a moment have come
 
@@ -55,6 +57,14 @@ def run(arguments: Namespace) -> int:
     if camera.problem is not None:
         raise SkerryError(camera.problem)
     delay = find_delay(motion, pointings.result())
+    fov_deg, set_deg = degrees(delay.horizontal_fov_rad), config.camera.horizontal_fov_deg or 0.0
+    if abs(fov_deg - set_deg) <= FOV_TOLERANCE * fov_deg:
+        print(f"The picture is about {fov_deg:.0f}° wide, which agrees with horizontal_fov_deg.")
+    else:
+        print(
+            f"Warning: the picture is about {fov_deg:.0f}° wide, and horizontal_fov_deg is {set_deg:g}. "
+            "No error radius allows for that. Undo any zoom, or correct it."
+        )
     print(f"Picture and attitude match by {delay.match:.0%}. In [camera], set:")
     print(f"delay_s = {max(delay.delay_us, 0) / 1e6:.3f}")
     return 0
