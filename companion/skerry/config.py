@@ -16,6 +16,7 @@ from skerry.capture.poses import CameraState, FixedPose, PoseSource
 from skerry.capture.stream import SCHEMES, CameraStream, StreamSettings, is_stream
 from skerry.errors import SkerryError
 from skerry.geo import Accuracy, Lens
+from skerry.geo.accuracy import MEASURED_DELAY_BIAS_S, UNMEASURED_DELAY_BIAS_S
 from skerry.link import LINK_BAUD, IslandSettings, Orders, Standoff
 from skerry.link.mission_files import read_mission_and_fence
 from skerry.pipeline import Geolocation
@@ -164,12 +165,15 @@ class AccuracySection:
     tilt_deg: Deviation = _TILT_DEG
     angle_jitter_deg: Deviation = _JITTER_DEG
     time_jitter_s: Share = _USUAL.time_jitter_s
+    time_bias_s: Annotated[float, Field(ge=0, le=5)] | None = None
 
-    def accuracy(self) -> Accuracy:
+    def accuracy(self, camera: CameraSection) -> Accuracy:
+        usual_bias_s = MEASURED_DELAY_BIAS_S if camera.delay_s else UNMEASURED_DELAY_BIAS_S
         return Accuracy(
             PoseError(self.position_m, self.height_m, radians(self.heading_deg), radians(self.tilt_deg)),
             angle_jitter_rad=radians(self.angle_jitter_deg),
             time_jitter_s=self.time_jitter_s,
+            time_bias_s=usual_bias_s if self.time_bias_s is None else self.time_bias_s,
         )
 
 
@@ -231,7 +235,7 @@ class Config:
         if poses is None or self.camera.horizontal_fov_deg is None:
             return None
         lens = Lens(radians(self.camera.horizontal_fov_deg), self.camera.distortion, self.camera.centre_share)
-        return Geolocation(lens, poses, self.accuracy.accuracy())
+        return Geolocation(lens, poses, self.accuracy.accuracy(self.camera))
 
 
 def load_config(path: Path) -> Config:

@@ -8,7 +8,18 @@ import numpy as np
 
 from skerry.capture.poses import CameraState, NoPose, PoseSource
 from skerry.core.frames import NativeFrame
-from skerry.geo import Accuracy, Bearings, Camera, Lens, LocalFrame, View, locate, predicted_boxes, unplaced
+from skerry.geo import (
+    Accuracy,
+    Bearings,
+    Camera,
+    Lens,
+    LocalFrame,
+    TimeBias,
+    View,
+    locate,
+    predicted_boxes,
+    unplaced,
+)
 from skerry.tracking import Tracker, TrackerSettings
 from skerry.values import Anchor, Detections, Frame, Health, Hints, Image, Ints, Sightings, Track
 from skerry.vision.glare import darkness_score, glare_score
@@ -71,6 +82,7 @@ class Pipeline:
         self._geolocation = geolocation
         self._on_sea, self._in_image = Tracker(tracking), Tracker(tracking)
         self._view: View | None = None  # the latest
+        self._time_bias = TimeBias()
 
     @property
     def anchor(self) -> Anchor | None:
@@ -104,7 +116,9 @@ class Pipeline:
         detections = self._detect(frame, hints)
         glare, dark = self._visibility(frame, hints)
         classes = self._detector.target_classes[detections.class_id]
-        sightings, bearings = locate(view, detections, classes, glare, earlier)
+        sightings, bearings = locate(
+            view, detections, classes, glare, earlier, self._time_bias.pose_error(view)
+        )
         if dark:
             health = sightings.health & ~Health.SEA_IN_VIEW
             sightings = replace(sightings, health=health, footprint_ne_m=np.zeros((4, 2)))

@@ -34,7 +34,7 @@ def test_the_example_only_advises_and_shows_every_key_with_its_true_default(load
     text = EXAMPLE.read_text()
     plain = load(text)
     assert not plain.island.command
-    examples = "usb_|camera_id|gimbal_id|model|mission|fence|sea_level_amsl_m"
+    examples = "usb_|delay_s|time_bias_s|camera_id|gimbal_id|model|mission|fence|sea_level_amsl_m"
     without_pose = re.sub(r"# \[assumed_pose\].*?\n\n", "", text, flags=re.S)
     spelt_out = load(re.sub(rf"^# (?!{examples})(\w+ = )", r"\1", without_pose, flags=re.M))
     for section in ("camera", "detector", "recorder", "autopilot", "mount", "accuracy"):
@@ -53,7 +53,9 @@ def test_values_reach_the_stages_in_their_units(load, tmp_path):
     )
     geolocation = config.geolocation(config.pose_source())
     assert config.camera.source == str(tmp_path / "sea.mp4")
-    assert geolocation.accuracy == Accuracy()
+    assert geolocation.accuracy == Accuracy(time_bias_s=0.5)
+    measured = load(CAMERA + "delay_s = 0.3\n" + POSE)
+    assert measured.geolocation(measured.pose_source()).accuracy == Accuracy(time_bias_s=0.05)
     assert geolocation.poses.at(5).pose.heading_rad == pytest.approx(math.pi / 2)
     expected = IslandSettings(max_speed_mps=5, standoffs={TargetClass.BOAT: Standoff(60, 70)})
     assert config.island.orders().settings == expected

@@ -8,7 +8,8 @@ from collections import defaultdict
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from skerry.geo import Camera, Lens, LocalFrame, View, locate
+from skerry.geo import Camera, Lens, LocalFrame, TimeBias, View, locate
+from skerry.geo.accuracy import LOG_BIAS_S
 from skerry.tracking.observations import _error_radius_m
 from skerry.values import Anchor, Detections, Pose
 
@@ -19,48 +20,68 @@ FRAME_STEP = 15
 LOG_TIME_JITTER_S = 12**-0.5
 SLOW_CATEGORIES = (1, 4, 5)  # swimmers, life-saving appliances and buoys
 LINK_WITHIN_M = 8.0
+POSE_KEYS = (
+    "latitude",
+    "longitude",
+    "height_above_takeoff(meter)",
+    "gimbal_heading(degrees)",
+    "gimbal_pitch(degrees)",
+)
 
 
-def flights(shared, held_out, accuracy=None):
-    """Each Mavic video as (frame number, Sightings). The default noise was chosen on those not held out."""
+def videos(shared, held_out):
+    """Each Mavic video's name, its frames, and their labels. The defaults were chosen on those not held out."""
     data = json.loads((shared / "data/seadronessee/flights.json").read_text())
-    labels, videos = defaultdict(list), defaultdict(list)
+    labels, found = defaultdict(list), defaultdict(list)
     for label in data["annotations"]:
         if label["category_id"] in SLOW_CATEGORIES:
             labels[label["image_id"]].append(label)
     for image in sorted(data["images"], key=lambda image: image["source"]["frame_no"]):
         name = image["source"]["video"]
         if image["source"]["drone"] == "mavic" and zlib.crc32(name.encode()) % 2 == held_out:
-            videos[name].append(image)
-    for images in videos.values():
-        frame = LocalFrame(Anchor(images[0]["meta"]["latitude"], images[0]["meta"]["longitude"]))
-        views = {image["source"]["frame_no"]: _view(image, frame, accuracy) for image in images}
-        yield [
-            (number, _place(view, views.get(number - FRAMES_PER_S), labels[image["id"]]))
-            for image, (number, view) in zip(images, views.items(), strict=True)
-        ]
+            found[name].append(image | {"labels": labels[image["id"]]})
+    return found
 
 
-def _view(image, frame, accuracy):
-    meta = image["meta"]
-    pose = Pose(
-        image["source"]["frame_no"] * 1_000_000 // FRAMES_PER_S,
-        meta["latitude"],
-        meta["longitude"],
-        meta["height_above_takeoff(meter)"],
-        math.radians(meta["gimbal_heading(degrees)"]),
-        math.radians(meta["gimbal_pitch(degrees)"]),
-    )
-    return View(Camera(Lens(math.radians(FOV_DEG)), image["width"], image["height"]), pose, frame, accuracy)
+def flights(shared, held_out, accuracy=None):
+    return [placed(images, accuracy) for images in videos(shared, held_out).values()]
 
 
-def _place(view, earlier, labels):
+def placed(images, accuracy=None, fov_deg=FOV_DEG, log_late_s=0.0):
+    """One video as (frame number, Sightings)."""
+    frame = LocalFrame(Anchor(images[0]["meta"]["latitude"], images[0]["meta"]["longitude"]))
+    numbers = [image["source"]["frame_no"] for image in images]
+    times_s = np.divide(numbers, FRAMES_PER_S)
+    camera = Camera(Lens(math.radians(fov_deg)), images[0]["width"], images[0]["height"])
+    views = {
+        number: View(camera, Pose(round(time_s * 1e6), *pose), frame, accuracy)
+        for number, time_s, pose in zip(numbers, times_s, _poses(images, times_s, log_late_s), strict=True)
+    }
+    bias = TimeBias()
+    return [
+        (number, _place(view, views.get(number - FRAMES_PER_S), bias.pose_error(view), image["labels"]))
+        for image, (number, view) in zip(images, views.items(), strict=True)
+    ]
+
+
+def _poses(images, times_s, late_s):
+    """As they stand in the data, or interpolated between the log's own entries to undo its lateness."""
+    logged = np.array([[image["meta"][key] for key in POSE_KEYS] for image in images])
+    logged[:, 3:] = np.unwrap(np.radians(logged[:, 3:]), axis=0)
+    if not late_s:
+        return logged.tolist()
+    is_new = np.r_[True, np.diff(logged, axis=0).any(axis=1)]
+    return np.transpose(
+        [np.interp(times_s + late_s, times_s[is_new], part) for part in logged[is_new].T]
+    ).tolist()
+
+
+def _place(view, earlier, pose_error, labels):
     boxes = np.array([label["bbox"] for label in labels], float).reshape(-1, 4)
     boxes[:, 2:] += boxes[:, :2]
     classes = np.array([label["category_id"] - 1 for label in labels], int)
-    return locate(view, Detections(boxes, np.ones(len(boxes)), classes, classes * 0), classes, 0.0, earlier)[
-        0
-    ]
+    found = Detections(boxes, np.ones(len(boxes)), classes, classes * 0)
+    return locate(view, found, classes, 0.0, earlier, pose_error)[0]
 
 
 def _links(before, after):
@@ -95,10 +116,21 @@ def normalised_jitter(flight):
             yield bend_m @ np.linalg.solve(noises[i - 1] + 4 * noises[i] + noises[i + 1], bend_m)
 
 
-def moves_beside_radii(flight, apart_s):
-    """How far each slow target seems to move in this time, over the radius that two independent fixes allow."""
-    steps = round(apart_s * FRAMES_PER_S / FRAME_STEP)
-    for run in chains(flight):
-        for pair in zip(run, run[steps:], strict=False):
-            moved_m = math.dist(*(sightings.position_ne_m[row] for sightings, row in pair))
-            yield moved_m / math.hypot(*(_error_radius_m(sightings, row) for sightings, row in pair))
+def moves_and_radii(images, accuracy, **assumed):
+    """How far each slow target seems to move in 10 s, and the radius that two independent fixes allow.
+
+    Boxes are linked with the log's lateness undone, or the worst fixes would break their links and go uncounted.
+    """
+    linked, judged = placed(images, log_late_s=LOG_BIAS_S), placed(images, accuracy, **assumed)
+    twins = {id(first): second for (_, first), (_, second) in zip(linked, judged, strict=True)}
+
+    def fix(sightings, row):
+        twin = twins[id(sightings)]
+        rows = np.flatnonzero(twin.detection_row == sightings.detection_row[row])
+        return [(twin.position_ne_m[each], _error_radius_m(twin, each)) for each in rows]
+
+    for run in chains(linked):
+        fixes = [fix(*each) for each in run]
+        for first, second in zip(fixes, fixes[10 * FRAMES_PER_S // FRAME_STEP :], strict=False):
+            for (from_m, from_radius_m), (to_m, to_radius_m) in zip(first, second, strict=False):
+                yield math.dist(from_m, to_m), math.hypot(from_radius_m, to_radius_m)

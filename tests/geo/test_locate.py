@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skerry.geo import Accuracy, Camera, Lens, predicted_boxes
+from skerry.geo.accuracy import LOG_BIAS_S
 from skerry.values import Health, TargetClass
 from skerry_hil import world
-from tests.geo.real_flights import LOG_TIME_JITTER_S, flights, normalised_jitter
+from tests.geo.real_flights import LOG_TIME_JITTER_S, flights, moves_and_radii, normalised_jitter, videos
 from tests.geo.trials import (
     CAMERA,
     FAR_M,
@@ -19,6 +20,7 @@ from tests.geo.trials import (
     locate_boxes,
     points,
     share_held,
+    share_held_in_a_turn,
     view_of,
 )
 
@@ -154,3 +156,16 @@ def test_default_noise_covers_real_flights_that_it_was_not_chosen_on(shared):
     jitter = [value for flight in flights(shared, True, accuracy) for value in normalised_jitter(flight)]
     assert len(jitter) > 1000
     assert 0.85 < np.mean(np.less(jitter, CHI_SQUARE_95)) < 0.99
+
+
+def test_a_logs_default_radius_covers_real_flights_that_it_was_not_chosen_on(shared):
+    accuracy = Accuracy(time_jitter_s=LOG_TIME_JITTER_S, time_bias_s=LOG_BIAS_S)
+    pairs = [pair for images in videos(shared, True).values() for pair in moves_and_radii(images, accuracy)]
+    assert len(pairs) > 1000
+    assert 0.93 < np.mean(np.less(*np.transpose(pairs))) < 0.99
+
+
+def test_the_radius_allows_for_a_steady_offset_in_time_only_once_it_is_declared():
+    rng = np.random.default_rng(0)
+    assert 0.92 < share_held_in_a_turn(rng, 200, 0.5, 0.5) < 0.99
+    assert share_held_in_a_turn(rng, 50, 0.5, 0) < 0.8

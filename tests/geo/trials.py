@@ -7,9 +7,9 @@ from pyproj import Geod, Transformer
 from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
 
-from skerry.geo import Accuracy, Camera, Lens, LocalFrame, View, locate
+from skerry.geo import Accuracy, Camera, Lens, LocalFrame, TimeBias, View, locate
 from skerry.tracking import Tracker
-from skerry.tracking.observations import observe
+from skerry.tracking.observations import _error_radius_m, observe
 from skerry.values import Anchor, Detections, Pose, PoseError, TargetClass
 
 ANCHOR = Anchor(53.7, 7.2)
@@ -113,4 +113,36 @@ def share_held(rng, count, ranges_m, seconds):
             box = Detections(points(pixel), np.ones(1), swimmer, swimmer)
             fix = observe(box, swimmer, ids, tracker.tracks(), (view, sightings, bearings))[0].place
             held.append(math.hypot(*FRAME.to_ne_m(fix.latitude_deg, fix.longitude_deg)) <= fix.error_radius_m)
+    return np.mean(held)
+
+
+def share_held_in_a_turn(rng, count, bias_s, declared_s):
+    """At 8 m/s and up to 30° a second, with each flight's poses early or late by a steady amount."""
+    accuracy, held = Accuracy(time_bias_s=declared_s), []
+    for _ in range(count):
+        turn_rad_per_s, offset_s, bias_seed = (
+            rng.uniform(-0.5, 0.5),
+            rng.normal(0, bias_s),
+            rng.integers(2**32),
+        )
+
+        def view_at(time_s, turn_rad_per_s=turn_rad_per_s):
+            return View(
+                CAMERA,
+                Pose(0, *FRAME.to_geodetic_deg(8 * time_s, 0), 60, turn_rad_per_s * time_s, 0.7),
+                FRAME,
+            )
+
+        bias = TimeBias()
+        for step in range(6):
+            wrong = biased(view_at(step / 4 + offset_s), np.random.default_rng(bias_seed))
+            view = View(CAMERA, jittered(wrong, rng, step * 250_000).pose, FRAME, accuracy)
+            pose_error = bias.pose_error(view)
+        pixel, swimmer = rng.uniform((100, 300), (1820, 1000), (1, 2)), np.zeros(1, int)
+        seen, _ = locate(
+            view, Detections(points(pixel), np.ones(1), swimmer, swimmer), swimmer, 0, None, pose_error
+        )
+        held.append(
+            math.dist(seen.position_ne_m[0], view_at(5 / 4).to_sea(pixel)[0]) <= _error_radius_m(seen, 0)
+        )
     return np.mean(held)

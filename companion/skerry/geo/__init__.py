@@ -9,6 +9,7 @@ from skerry.geo.camera import Camera, Lens
 from skerry.geo.local_frame import LocalFrame
 from skerry.geo.locate import Bearings, locate, unplaced
 from skerry.geo.predict import predicted_boxes
+from skerry.geo.time_bias import TimeBias
 from skerry.geo.view import View
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Camera",
     "Lens",
     "LocalFrame",
+    "TimeBias",
     "View",
     "locate",
     "predicted_boxes",

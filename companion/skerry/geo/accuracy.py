@@ -7,6 +7,10 @@ from skerry.values import PoseError
 
 # Range goes as 1 / depression, so an error that is not small beside the depression has no useful bound.
 DEPRESSION_IN_TILT_ERRORS = 4.0
+# A steady offset between pictures and poses, by how they were matched.
+MEASURED_DELAY_BIAS_S = 0.05
+UNMEASURED_DELAY_BIAS_S = 0.5  # a network camera's delay may reach a second
+LOG_BIAS_S = 1.2  # matched by a camera's clock, as real flights' logs were: docs/geolocation.md
 DEFAULT_POSE_ERROR = PoseError(position_m=2.0, height_m=2.0, heading_rad=radians(2), tilt_rad=radians(1))
 
 
@@ -16,6 +20,7 @@ class Accuracy:
 
     # Shared by all targets of a frame, and persistent.
     pose_error: PoseError = DEFAULT_POSE_ERROR
+    time_bias_s: float = 0.0  # none where one clock stamps both, as in a photo's tags or a simulation
     # New in every frame, so filtering averages it away.
     position_jitter_m: float = 0.2
     angle_jitter_rad: float = radians(0.2)

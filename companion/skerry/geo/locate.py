@@ -34,12 +34,19 @@ class Bearings:
 
 
 def locate(
-    view: View, detections: Detections, target_class: Ints, glare: float, earlier: View | None = None
+    view: View,
+    detections: Detections,
+    target_class: Ints,
+    glare: float,
+    earlier: View | None = None,
+    pose_error: PoseError | None = None,
 ) -> tuple[Sightings, Bearings]:
     """Each detection comes out as one or the other. `target_class` has one row for each.
 
     `earlier`, the view of a recent frame in the same local frame, tells how fast the camera moves.
+    `pose_error` is this frame's, where it is more than the view's accuracy declares.
     """
+    pose_error = pose_error or view.accuracy.pose_error
     azimuth_rad, depression_rad = view.directions_rad(detections.centre_px)
     extent_rad = detections.extent_px / view.camera.focal_px
     depression_rad = depression_rad + extent_rad[:, 1] * _share_down_to_water(depression_rad)
@@ -64,7 +71,7 @@ def locate(
         glare=glare,
         camera_ne_m=view.camera_ne_m,
         camera_height_above_sea_m=view.pose.height_above_sea_m,
-        pose_error=accuracy.pose_error,
+        pose_error=pose_error,
         footprint_ne_m=np.zeros((4, 2)) if footprint_ne_m is None else footprint_ne_m,
         position_ne_m=view.camera_ne_m + offset_ne_m,
         noise_m2=noise_m2,
@@ -74,8 +81,7 @@ def locate(
     )
     bearings = Bearings(
         bearing_rad=(azimuth_rad[far_rows] - view.true_north_rad) % tau,
-        error_rad=DEVIATIONS_IN_95_PERCENT
-        * hypot(accuracy.pose_error.heading_rad, accuracy.angle_jitter_rad),
+        error_rad=DEVIATIONS_IN_95_PERCENT * hypot(pose_error.heading_rad, accuracy.angle_jitter_rad),
         confidence=detections.confidence[far_rows],
         target_class=target_class[far_rows],
         detection_row=far_rows,

@@ -2,6 +2,7 @@
 
 from math import cos, hypot, remainder, sin, sqrt
 
+import cv2
 import numpy as np
 
 from skerry.geo.accuracy import Accuracy
@@ -64,6 +65,10 @@ class View:
         # Back along the ray to the sea, to first order.
         slid_m: Floats = moved_m[:, :2] - offset_ne_m * moved_m[:, 2:] / self.height_m
         return slid_m * (1e6 / (self.pose.time_us - earlier.pose.time_us))
+
+    def turn_ned_rad(self, earlier: "View") -> list[float]:
+        """How the camera has turned, as a rotation vector."""
+        return [float(part) for part in cv2.Rodrigues(self._axes.T @ earlier._axes)[0].ravel()]
 
     def to_pixels(self, position_ne_m: Floats) -> tuple[Floats, Floats]:
         """Pixels, and depths along the optical axis. What is behind the camera gets NaN pixels."""

@@ -9,6 +9,7 @@ from skerry.capture.poses import CameraState, NoPose
 from skerry.capture.recorded.flight_log import Fix, FlightLog
 from skerry.capture.rotation import to_euler
 from skerry.geo import Accuracy, Lens
+from skerry.geo.accuracy import LOG_BIAS_S
 from skerry.pipeline import Geolocation
 from skerry.values import Pose, PoseError
 
@@ -158,6 +159,7 @@ class FilePoses:
         # Rounding errs evenly, and so does the age of a log's latest entry.
         rounding_m = log.rounding_m / sqrt(12) if log else 0.0
         age_s = log.places.period_s() / sqrt(12) if log else 0.0
+        bias_s = max(LOG_BIAS_S * log.is_in_utc, log.places.period_s()) if log else 0.0
         return replace(
             usual,
             pose_error=PoseError(
@@ -168,4 +170,5 @@ class FilePoses:
             ),
             position_jitter_m=hypot(usual.position_jitter_m, rounding_m),
             time_jitter_s=max(usual.time_jitter_s, age_s),
+            time_bias_s=bias_s,
         )
