@@ -32,7 +32,7 @@ def write_photo(path, image_bgr):
 def write_video(path, image_bgr, frames=5):
     with av.open(str(path), "w") as video:
         stream = video.add_stream("mpeg4", 5, options={"b": "20M"})
-        stream.height, stream.width = image_bgr.shape[:2]
+        stream.codec_context.height, stream.codec_context.width = image_bgr.shape[:2]
         for _ in range(frames):
             video.mux(stream.encode(av.VideoFrame.from_ndarray(image_bgr, format="bgr24")))
         video.mux(stream.encode())
