@@ -317,3 +317,17 @@ def test_a_damaged_first_row_is_not_taken_for_a_title(tmp_path):
     path.write_text("\n".join(["QGC WPL 110", *rows]))
     with pytest.raises(SkerryError, match="Line 2 is not a row of numbers"):
         read_mission_file(path)
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#NAME?"])
+def test_a_spreadsheets_error_is_no_comment_that_drops_a_corner(tmp_path, error):
+    path = tmp_path / "fence.txt"
+    path.write_text(f"53.1 7.1\n53.2 7.1\n{error} 7.2\n53.1 7.2\n53.1 7.1\n")
+    with pytest.raises(SkerryError, match="Line 3 is not a row of numbers"):
+        read_mission_file(path)
+
+
+def test_a_typeset_minus_is_a_minus(tmp_path):
+    path = tmp_path / "fence.txt"
+    path.write_text("53.1 -7.1\n53.2 \u22127.1\n53.1 -7.2\n53.1 -7.1\n", encoding="utf-8")
+    assert read_mission_file(path).fence.zones[0].vertices_deg[1] == (53.2, -7.1)

@@ -16,6 +16,9 @@ ITEM_COLUMNS = 12
 SEPARATOR = re.compile(r"[\s;]+")
 NUMBER_FIRST = re.compile(r"[-+]?\d[\d.,e+-]*(?:[\s;]|$)|\d+,", re.IGNORECASE)
 COORDINATE = re.compile(r"\d[.,]\d{5}")
+COMMENT = re.compile(
+    r"#(?!N/A\b|[A-Z/0]+[!?]).*"
+)  # not a spreadsheet's error, which would drop its row unseen
 HOME_COMMANDS = (0, mav.MAV_CMD_NAV_WAYPOINT)
 
 
@@ -25,7 +28,8 @@ class _Row(NamedTuple):
 
 
 def read_text(text: str) -> MissionFile:
-    lines = [line.partition("#")[0].replace('"', "").strip(" \t;,") for line in text.splitlines()]
+    plain = COMMENT.sub("", text).replace('"', "").replace("\N{MINUS SIGN}", "-")
+    lines = [line.strip(" \t;,") for line in plain.splitlines()]
     first = 0
     for index, line in enumerate(lines):
         if header := HEADER.match(line):
