@@ -13,11 +13,12 @@ from tqdm import tqdm
 
 from skerry.cli.options import DETECTOR_FLAGS
 from skerry.errors import SkerryError
+from skerry.files import set_aside
 from skerry.link import LINK_BAUD, SerialStream
 from skerry_hil.bench import ALL_REPLAYED_UP_TO, Bench, Outcome
 from skerry_hil.loop.line import write_pico_files
 from skerry_hil.loopback import check_cable
-from skerry_hil.report.files import FILE_NAMES, FORMAT_VERSION, REPORT, all_passed, write_files
+from skerry_hil.report.files import FILE_NAMES, FORMAT_VERSION, REPORT, STOPPED, all_passed, write_files
 from skerry_hil.scenario import BUILT_IN, Scenario, find_scenarios
 from skerry_hil.scenario.random_flights import random_flight
 
@@ -67,18 +68,26 @@ def _fly(arguments: Namespace, bench: Bench, scenarios: Sequence[Scenario]) -> i
     if jobs < 1:
         raise SkerryError(f"--jobs is {jobs}. Give 1 or more.")
     arguments.out.mkdir(parents=True, exist_ok=True)
-    for name in FILE_NAMES:  # an earlier pass must not stand for a run that breaks off
-        (arguments.out / name).unlink(missing_ok=True)
+    # An earlier pass must not stand for a run that breaks off.
+    set_aside(arguments.out / name for name in FILE_NAMES)
     if bench.simulator:
         print(
             "For each scenario: arm and take off, put the enable switch down and up, and select GUIDED or OFFBOARD."
         )
     outcomes, start_s = [], perf_counter()
     is_long = len(scenarios) > ALL_REPLAYED_UP_TO
-    for outcome in tqdm(bench.run(scenarios, jobs), total=len(scenarios), disable=None if is_long else True):
-        outcomes.append(outcome)
-        if outcome.failures or not is_long:
-            tqdm.write(_line(outcome))
+    try:
+        for outcome in tqdm(bench.run(scenarios, jobs), total=len(scenarios), leave=False, disable=None):
+            outcomes.append(outcome)
+            if outcome.failures or not is_long:
+                tqdm.write(_line(outcome))
+    except KeyboardInterrupt:
+        left = [
+            Outcome(each.name, "", each.written.seed, skipped=STOPPED) for each in scenarios[len(outcomes) :]
+        ]
+        write_files(arguments.out, bench, [*outcomes, *left])
+        print(f"Stopped after {len(outcomes)} of {len(scenarios)}. Open {arguments.out / REPORT}")
+        raise
     write_files(arguments.out, bench, outcomes)
     flown = [outcome.measures for outcome in outcomes if outcome.measures]
     if arguments.random:

@@ -16,7 +16,7 @@ import supervision as sv
 from trackers import BoTSORTTracker, ByteTrackTracker, OCSORTTracker
 
 from skerry.tracking import Tracker
-from skerry.tracking.mot import read_detections, settings_for, track_boxes, write_tracks
+from skerry.tracking.mot import read_detections, settings_for, track_frames, write_tracks
 from skerry_hil.compare.scoring import scores
 from tests.tracking.scoring import mot_sequence
 
@@ -25,7 +25,8 @@ GROUPS = (("10",), ("02",), ("13",), ("02", "13"), ("02", "10", "13"))
 
 def skerry(boxes, fps):
     started_s = process_time()
-    return track_boxes(boxes, Tracker(settings_for(boxes)), fps), process_time() - started_s
+    frames = track_frames(boxes, Tracker(settings_for(boxes)), fps)
+    return np.concatenate([ids for _, ids in frames]), process_time() - started_s
 
 
 def peer(kind):

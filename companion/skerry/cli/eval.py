@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from skerry.cli.options import add_detector_arguments, make_detector
 from skerry.errors import SkerryError
+from skerry.files import set_aside
 from skerry.learn import needing_train_extra
 from skerry.vision.settings import DEFAULT_BUDGET, SCORING_CONFIDENCE
 
@@ -83,6 +84,7 @@ def run(arguments: Namespace) -> int:
             f"{', '.join(detector.class_names)}. Rename classes in the data, or choose with --classes."
         )
     if arguments.json:
+        set_aside([arguments.json])
         arguments.json.parent.mkdir(parents=True, exist_ok=True)
         arguments.json.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
     return 0

@@ -1,10 +1,15 @@
 """`skerry replay`: runs a recorded flight again."""
 
 from argparse import ArgumentParser, Namespace
-from itertools import chain, pairwise
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skerry.errors import SkerryError
+
+if TYPE_CHECKING:
+    from skerry.recording.reader import Entry, Recording
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,7 +26,13 @@ def run(arguments: Namespace) -> int:
         if after.part != before.part + 1 or after.setup != before.setup:
             raise SkerryError(f"{after.path} does not continue {before.path}. Give one flight at a time.")
     replay = Replay(parts[0].setup, arguments.out)
-    replay.run(chain.from_iterable(parts))
+    try:
+        replay.run(_entries_with_progress(parts))
+    except KeyboardInterrupt:
+        print(
+            f"Stopped early. Tracks: the same in {replay.same_frames} of the first {replay.frame_count} frames."
+        )
+        raise
 
     if parts[0].part > 1:
         print(
@@ -38,3 +49,15 @@ def run(arguments: Namespace) -> int:
     if lines := replay.stages.lines():
         print("", *lines, sep="\n")
     return 0 if replay.is_same else 1
+
+
+def _entries_with_progress(parts: "list[Recording]") -> "Iterator[Entry]":
+    from skerry.progress import progress_bar
+
+    with progress_bar(sum(part.path.stat().st_size for part in parts)) as progress:
+        for part in parts:
+            bytes_before = progress.n
+            for entry in part:
+                if more_bytes := bytes_before + part.read_bytes - progress.n:
+                    progress.update(more_bytes)
+                yield entry

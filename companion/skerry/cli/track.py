@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from skerry.errors import SkerryError
+from skerry.files import set_aside
+from skerry.progress import progress_bar
 from skerry.tracking import Tracker
-from skerry.tracking.mot import LOST_AFTER_S, read_detections, settings_for, track_boxes, write_tracks
+from skerry.tracking.mot import LOST_AFTER_S, read_detections, settings_for, track_frames, write_tracks
 
 MIN_FPS, MAX_FPS = 0.01, 10_000
 CAPACITY = 4096
@@ -49,8 +51,18 @@ def run(arguments: argparse.Namespace) -> int:
         )
     boxes = read_detections(arguments.detections)
     settings = settings_for(boxes, arguments.start_confidence, arguments.lost_after)
-    ids = track_boxes(boxes, Tracker(settings, CAPACITY), arguments.fps)
-    write_tracks(arguments.out, boxes, ids)
+    ids, tracker = np.zeros(len(boxes.frame), np.int64), Tracker(settings, CAPACITY)
+    set_aside([arguments.out])
+    try:
+        with progress_bar(len(ids)) as progress:
+            for rows, frame_ids in track_frames(boxes, tracker, arguments.fps):
+                ids[rows] = frame_ids
+                progress.update(len(frame_ids))
+    except KeyboardInterrupt:
+        print(f"Stopped early. {arguments.out} holds the tracks so far.")
+        raise
+    finally:
+        write_tracks(arguments.out, boxes, ids)
     tracked = ids[ids > 0]
     print(
         f"{arguments.out}: {len(np.unique(tracked))} tracks hold {len(tracked)} of {len(ids)} boxes, "

@@ -3,7 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tqdm import tqdm
@@ -32,6 +32,18 @@ def run_over(dataset: Dataset, detect: Callable[[Image], Detections]) -> Run:
 
 
 def evaluate(dataset: Dataset, detector: Detector, as_stills: bool = False) -> dict[str, Any]:
-    run = run_over(dataset, detector.search if as_stills else detector)
+    done: list[Detections] = []
+
+    def detect(image_bgr: Image) -> Detections:
+        done.append(detector.search(image_bgr) if as_stills else detector(image_bgr))
+        return done[-1]
+
+    try:
+        run = run_over(dataset, detect)
+    except KeyboardInterrupt:
+        start = replace(dataset, images=dataset.images[: len(done)])
+        if done and (mean_ap := score(start, done, detector.class_names)["map"]) is not None:
+            print(f"Stopped early. The mean AP of the first {len(done)} images is {mean_ap:.1f}.")
+        raise
     figures = score(dataset, run.results, detector.class_names)
     return {"images": len(dataset.images), "ms_per_frame": round(run.ms_per_frame, 2), **figures}

@@ -26,6 +26,7 @@ class Recording:
             raise SkerryError(f"{path} is not a file. Give a flight-NNNNNN.mcap that skerry run wrote.")
         self.path = path
         self.is_whole = False  # known once it has been read through
+        self.read_bytes = 0
         abouts = (each for each in self._records() if isinstance(each, Metadata))
         about = next((each.metadata for each in abouts if each.name == METADATA_NAME), {})
         try:
@@ -59,6 +60,7 @@ class Recording:
                     if not isinstance(record, Chunk):
                         yield record
                     elif record.uncompressed_size <= MAX_RECORD_BYTES:
+                        self.read_bytes = file.tell()
                         yield from breakup_chunk(record, validate_crc=True)
                     else:
                         return

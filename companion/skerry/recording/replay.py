@@ -8,6 +8,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, TextIO
 
+from skerry.files import set_aside
 from skerry.geo import View
 from skerry.recording import records
 from skerry.recording.island_replay import IslandReplay, Report
@@ -42,6 +43,9 @@ class Replay:
         with ExitStack() as opened:
             if self._folder is not None:
                 self._folder.mkdir(parents=True, exist_ok=True)
+                set_aside(
+                    [*(self._folder / name for name in OUTPUTS), *self._folder.glob("alert-[0-9]*.jpg")]
+                )
                 for name in OUTPUTS:
                     self._files[name] = opened.enter_context(
                         (self._folder / name).open("w", encoding="utf-8")

@@ -58,12 +58,10 @@ def settings_for(
     return TrackerSettings(start_confidence, CONFIRMING_BOXES * start_confidence, lost_after_s=lost_after_s)
 
 
-def track_boxes(boxes: MotBoxes, tracker: Tracker, fps: float) -> Ints:
-    """Each row's track id, or 0 while it has no confirmed track.  It never looks ahead."""
-    ids = np.zeros(len(boxes.frame), np.int64)
+def track_frames(boxes: MotBoxes, tracker: Tracker, fps: float) -> Iterator[tuple[slice, Ints]]:
+    """Each frame's rows and their track ids, which are 0 until confirmed. It never looks ahead."""
     for number, rows, detections in boxes.frames():
-        ids[rows] = tracker.update(detections, round(number * 1e6 / fps)) * tracker.confirmed
-    return ids
+        yield rows, tracker.update(detections, round(number * 1e6 / fps)) * tracker.confirmed
 
 
 def write_tracks(path: Path, boxes: MotBoxes, ids: Ints) -> None:

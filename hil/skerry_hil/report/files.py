@@ -16,6 +16,7 @@ from skerry_hil.judge.measures import Measures
 FORMAT_VERSION = 1
 FILE_NAMES = SUMMARY, JUNIT, REPORT = "summary.json", "junit.xml", "report.html"
 MAX_REPLAYS = 60
+STOPPED = "the run was stopped first"
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -37,7 +38,9 @@ def write_files(folder: Path, bench: Bench, outcomes: Sequence[Outcome]) -> None
 
 
 def all_passed(outcomes: Sequence[Outcome]) -> bool:
-    """A run that flew nothing has proved nothing."""
+    """A run that flew nothing has proved nothing, and nor has one that was stopped."""
+    if any(outcome.skipped == STOPPED for outcome in outcomes):
+        return False
     return any(outcome.passed for outcome in outcomes) and not any(outcome.failures for outcome in outcomes)
 
 

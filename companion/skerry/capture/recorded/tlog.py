@@ -23,6 +23,7 @@ from skerry.capture.mount import Mount
 from skerry.capture.recorded.flight_log import FlightLog, Place, is_position, read_log_bytes
 from skerry.capture.rotation import Quaternion, between, from_euler
 from skerry.errors import SkerryError
+from skerry.progress import progress_bar
 
 MAX_MEGABYTES = 500
 STAMP_BYTES = 8
@@ -135,8 +136,7 @@ def _messages(data: bytes, names: tuple[str, ...]) -> Iterator[tuple[int, Any]]:
     long_ids = b"|".join(re.escape(number.to_bytes(3, "little")) for number in ids)
     headers = re.compile(rb"\xfe(?=.{4}(?:%s))|\xfd(?=.{6}(?:%s))" % (short_ids, long_ids), re.DOTALL)
     codec, last_us = mavlink.MAVLink(None), None
-    for header in headers.finditer(data, STAMP_BYTES):
-        start = header.start()
+    for start in _starts_with_progress(headers, data):
         marker, payload_bytes, flags = data[start : start + 3]
         framing_bytes = 8 if marker == 0xFE else 25 if flags & mavlink.MAVLINK_IFLAG_SIGNED else 12
         try:
@@ -148,3 +148,10 @@ def _messages(data: bytes, names: tuple[str, ...]) -> Iterator[tuple[int, Any]]:
         if arrival_us < LATEST_UNIX_US and (last_us is None or -1e6 < arrival_us - last_us < 10e6):
             yield arrival_us, message
         last_us = arrival_us
+
+
+def _starts_with_progress(headers: re.Pattern[bytes], data: bytes) -> Iterator[int]:
+    with progress_bar(len(data), "reading the .tlog") as progress:
+        for header in headers.finditer(data, STAMP_BYTES):
+            progress.update(header.start() - progress.n)
+            yield header.start()
