@@ -93,9 +93,10 @@ def test_one_bad_file_is_named_and_the_rest_are_searched(tmp_path, card, view, c
 
 
 @pytest.mark.parametrize("level", [0, 255])
-def test_a_blind_photo_is_not_searched_rather_than_empty(tmp_path, level):
+def test_a_blind_photo_is_not_searched_rather_than_empty(tmp_path, level, capsys):
     cv2.imwrite(str(tmp_path / "blind.png"), np.full((90, 160, 3), level, np.uint8))
     assert detect(tmp_path / "out", tmp_path / "blind.png") == 0
+    assert "Not searched in full: 1 of 1" in capsys.readouterr().out
     assert "blind.png: glare or darkness" in (tmp_path / "out/report.html").read_text()
 
 
@@ -110,7 +111,7 @@ def test_an_earlier_result_is_replaced_only_when_asked_and_is_never_footage(card
     assert read(out) == list((out / "pictures").iterdir()) == []
 
 
-def test_ctrl_c_keeps_what_was_done(tmp_path, card, view, monkeypatch):
+def test_ctrl_c_keeps_what_was_done(tmp_path, card, view, monkeypatch, capsys):
     def interrupted_at_the_second(path, read_photo=footage.read_photo):
         if path.name == "8.jpg":
             raise KeyboardInterrupt
@@ -119,6 +120,7 @@ def test_ctrl_c_keeps_what_was_done(tmp_path, card, view, monkeypatch):
     (card / "8.jpg").touch()
     monkeypatch.setattr(footage, "read_photo", interrupted_at_the_second)
     assert detect(tmp_path / "out", card) == 130
+    assert "Stopped early. Found 2 swimmer, 1 boat. Not searched in full: 1 of 2" in capsys.readouterr().out
     assert_finds_the_targets(read(tmp_path / "out"), view)
     assert "8.jpg was not reached" in (tmp_path / "out/report.html").read_text()
 
@@ -138,6 +140,12 @@ def png_claiming(width_px, height_px):
         (None, "notes.jpg", b"hello", "not an image"),
         (None, "empty.png", b"", "not an image"),
         (None, "huge.png", png_claiming(40_000, 40_000), "over the limit"),
+        (
+            None,
+            "long.bmp",
+            b"BM" + struct.pack("<IIIIiiHH24x", 0, 0, 54, 40, 2_000_000, 2, 1, 24),
+            "too long",
+        ),
         (None, "clip.mp4", b"hello", "not a video"),
         ("--model", "gone.onnx", None, "does not exist"),
         ("--model", "notes.txt", b"hello", "not a model"),

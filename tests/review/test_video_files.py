@@ -58,3 +58,15 @@ def test_frames_after_a_damaged_stretch_are_read_and_the_damage_is_named(clip):
     with pytest.raises(SkerryError, match=r"damaged near 1\.\d s"):
         seen.extend(frame.capture_time_us for frame in read_video(path))
     assert seen[-1] == 3_900_000
+
+
+def test_pixels_that_are_not_square_are_made_so(clip):
+    image = next(read_video(converted(clip, "squeezed.mp4", "-vf scale=48:64,setsar=2"))).image_bgr
+    assert image.shape == IMAGE.shape
+    assert np.abs(image[12, 20].astype(int) - IMAGE[12, 20]).max() < 30
+
+
+def test_a_bare_stream_that_changes_size_is_read_to_its_end(clip):
+    path = converted(clip, "bare.h264", "-c copy")
+    path.write_bytes(path.read_bytes() + converted(clip, "half.h264", "-vf scale=48:32").read_bytes())
+    assert [frame.image_bgr.shape[1] for frame in read_video(path)] == [96] * 40 + [48] * 40

@@ -7,27 +7,21 @@ from pathlib import Path
 
 from skerry.errors import SkerryError
 
-PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp"}
+PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp"}
 VIDEO_SUFFIXES = {
-    ".mp4",
-    ".mov",
-    ".m4v",
-    ".mkv",
-    ".avi",
-    ".ts",
-    ".mts",
-    ".m2ts",
-    ".webm",
-    ".flv",
-    ".mpg",
-    ".wmv",
-    ".lrf",
-    ".lrv",
+    *(".mp4", ".mov", ".m4v", ".mkv", ".avi", ".webm", ".flv", ".wmv", ".asf", ".3gp", ".mxf"),
+    *(".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg"),
+    *(".lrf", ".lrv"),
 }
 # Not decoded. They are listed all the same, so that the search names them as left out.
-RAW_SUFFIXES = {".dng", ".heic", ".heif", ".arw", ".cr2", ".cr3", ".nef", ".raw"}
+RAW_SUFFIXES = {
+    *(".heic", ".heif", ".hif", ".avif"),
+    *(".dng", ".raw", ".arw", ".cr2", ".cr3", ".nef", ".orf", ".raf", ".rw2", ".gpr", ".iiq"),
+}
+FOOTAGE_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES | RAW_SUFFIXES
 # A camera saves these beside a file of the same name that shows the same, and better.
 TWIN_SUFFIXES = {".lrf": VIDEO_SUFFIXES, ".lrv": VIDEO_SUFFIXES} | dict.fromkeys(RAW_SUFFIXES, PHOTO_SUFFIXES)
+GOPRO_PREVIEW = re.compile(r"gl(\d{6})\.lrv")  # beside GH or GX with the same number
 THERMAL_NAME = re.compile(r"DJI_[\d_]+_(T|THRM|R)(_.*)?|IRX_\d+", re.IGNORECASE)
 
 
@@ -69,16 +63,16 @@ def _footage_in(folder: Path, is_skipped: Callable[[Path], bool]) -> Iterator[Pa
         folders[:] = sorted(name for name in folders if not _is_hidden(name) and not is_skipped(here / name))
         present = {name.lower() for name in names}
         for name in sorted(names):
-            stem, suffix = os.path.splitext(name.lower())  # noqa: PTH122
-            is_twin = any(
-                stem + other in present for other in TWIN_SUFFIXES.get(suffix, ()) if other != suffix
-            )
-            if (
-                suffix in PHOTO_SUFFIXES | VIDEO_SUFFIXES | RAW_SUFFIXES
-                and not is_twin
-                and not _is_hidden(name)
-            ):
+            is_footage = os.path.splitext(name.lower())[1] in FOOTAGE_SUFFIXES  # noqa: PTH122
+            if is_footage and not _is_hidden(name) and present.isdisjoint(_better_twins(name.lower())):
                 yield here / name
+
+
+def _better_twins(name: str) -> Iterator[str]:
+    stem, suffix = os.path.splitext(name)  # noqa: PTH122
+    yield from (stem + other for other in TWIN_SUFFIXES.get(suffix, ()) if other not in TWIN_SUFFIXES)
+    if preview := GOPRO_PREVIEW.fullmatch(name):
+        yield from (f"{codec}{preview[1]}.mp4" for codec in ("gh", "gx"))
 
 
 def _is_hidden(name: str) -> bool:

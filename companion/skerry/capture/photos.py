@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import PIL.Image
+import simplejpeg
 
 from skerry.capture.files import RAW_SUFFIXES
 from skerry.errors import SkerryError
@@ -14,6 +15,8 @@ from skerry.values import Image
 MAX_MEGAPIXELS = 170
 ORIENTATION_TAG = 0x0112
 QUARTER_TURNS = (5, 6, 7, 8)
+# libjpeg's other complaints are of a camera's habits, and cost no part of the picture.
+JPEG_DAMAGE = ("Corrupt JPEG data", "Premature end")
 
 
 def read_photo(path: Path) -> Image:
@@ -22,10 +25,26 @@ def read_photo(path: Path) -> Image:
     width_px, height_px = photo_size_px(path)
     if width_px * height_px > MAX_MEGAPIXELS * 1e6:
         raise _too_large(path)
-    image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+    try:
+        image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+    except cv2.error as error:
+        raise SkerryError(
+            f"{path} is too long or too large to decode. Cut it into smaller images."
+        ) from error
     if image is None:
         raise SkerryError(f"{path} is damaged or cut short. Copy it from the card again.")
     return np.asarray(image, np.uint8)
+
+
+def check_whole(path: Path) -> None:
+    """A JPEG with a hole in it is read with no error, and the rest of its picture made up."""
+    try:
+        simplejpeg.decode_jpeg(path.read_bytes(), "GRAY", min_height=1, min_width=1, strict=True)
+    except ValueError as error:
+        if str(error).startswith(JPEG_DAMAGE):
+            raise SkerryError(
+                f"{path} is damaged, so a part of its picture may be missing. Copy it from the card again."
+            ) from error
 
 
 def photo_size_px(path: Path) -> tuple[int, int]:

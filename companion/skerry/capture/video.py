@@ -18,6 +18,7 @@ from skerry.values import Frame, Image
 MAX_MISSING_S = 1.0
 SAME_TIME_S = 0.002
 MAX_PIXELS = 8192 * 8192
+MAX_PIXEL_ASPECT = 3
 MOV_TEXT_HEADER_BYTES = 2
 # Before its release 19, which Python 3.10 cannot have, PyAV refuses a video that has a tag in another encoding.
 ANY_TAGS: dict[str, Any] = (
@@ -42,6 +43,7 @@ def read_video(path: Path) -> Iterator[Frame]:
                 raise SkerryError(f"{path} is over the limit of 8192 × 8192 pixels. Scale it down.")
             stream.codec_context.thread_type = "AUTO"
             period_s, stated_s = 1 / float(stream.guessed_rate or 25), _length_s(container)
+            pixel_aspect = _pixel_aspect(stream)
             for packet in container.demux(stream):
                 try:
                     pictures = packet.decode()
@@ -54,7 +56,7 @@ def read_video(path: Path) -> Iterator[Frame]:
                     if start_s is None or stamp_s - start_s <= time_s:
                         start_s = stamp_s - (time_s + period_s if count else 0.0)
                     time_s = stamp_s - start_s
-                    yield Frame(_upright(picture), round(time_s * 1e6), count)
+                    yield Frame(_upright(picture, pixel_aspect), round(time_s * 1e6), count)
                     count += 1
     except (av.FFmpegError, IndexError) as error:
         raise _cut_short(path, count, time_s) from error
@@ -72,6 +74,7 @@ def read_frame_at(path: Path, time_s: float) -> Image:
     with suppress(av.FFmpegError, IndexError, StopIteration), _open(path) as container:
         stream = container.streams.video[0]
         stream.codec_context.thread_type = "AUTO"
+        pixel_aspect = _pixel_aspect(stream)
         wanted_s = (next(container.decode(stream)).time or 0.0) + time_s - SAME_TIME_S
         container.seek(round(max(wanted_s, 0) * av.time_base))
         for picture in container.decode(stream):
@@ -79,11 +82,17 @@ def read_frame_at(path: Path, time_s: float) -> Image:
                 break
     if picture is None:
         raise SkerryError(f"{path} has no frame to read at {time_s:.1f} s. Try an earlier time.")
-    return _upright(picture)
+    return _upright(picture, pixel_aspect)
 
 
-def _upright(picture: av.VideoFrame) -> Image:
-    turned = np.rot90(picture.to_ndarray(format="bgr24"), round(picture.rotation / 90))
+def _pixel_aspect(stream: av.VideoStream) -> float:
+    """Analogue recorders and some camcorders store pixels that are not square."""
+    return min(max(float(stream.sample_aspect_ratio or 1), 1 / MAX_PIXEL_ASPECT), MAX_PIXEL_ASPECT)
+
+
+def _upright(picture: av.VideoFrame, pixel_aspect: float) -> Image:
+    image_bgr = picture.to_ndarray(format="bgr24", width=round(picture.width * pixel_aspect))
+    turned = np.rot90(image_bgr, round(picture.rotation / 90))
     return np.ascontiguousarray(turned, np.uint8)
 
 

@@ -2,13 +2,17 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from itertools import accumulate
+from collections.abc import Iterable
+from itertools import accumulate, chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skerry.cli.options import add_detector_arguments, make_detector
 from skerry.cli.pose_flags import add_pose_arguments, read_pose_arguments
 
-PROGRESS_FORMAT = "{percentage:3.0f}% |{bar}| {remaining} left{postfix}"
+if TYPE_CHECKING:
+    from skerry.review.footage import Searched, Unreadable
+    from skerry.review.results import Results
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,13 +26,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from tqdm import tqdm
+    import cv2
 
     from skerry.capture.files import find_footage
-    from skerry.review.footage import Searched, Unreadable, search_footage
+    from skerry.review.footage import Searched, search_footage
     from skerry.review.report import REPORT_FILE
     from skerry.review.results import check_folder, holds_own_pictures, open_results
 
+    # Its decoders' complaints name no file, and each damaged one is named below.
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     paths = find_footage(arguments.paths, is_skipped=holds_own_pictures)
     check_folder(arguments.out, arguments.overwrite)
     given = read_pose_arguments(arguments, paths)
@@ -44,25 +50,29 @@ def run(arguments: Namespace) -> int:
     else:
         return 1
 
-    # Work goes roughly by bytes, in photos and videos alike.
-    sizes = {path: path.stat().st_size if path.exists() else 0 for path in paths}
-    bytes_before = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
-    said: set[str] = set()
-    with (
-        open_results(arguments.out, paths, detector, given) as results,
-        tqdm(
-            total=sum(sizes.values()),
-            bar_format=PROGRESS_FORMAT,
-            delay=2,
-            miniters=0,
-            leave=False,
-            disable=None,
-        ) as progress,
-    ):
+    report = arguments.out / REPORT_FILE
+    with open_results(arguments.out, paths, detector, given) as results:
         for failure in unreadable:
             results.add(failure)
-        outcome: Searched | Unreadable | None = first
-        while outcome is not None:
+        try:
+            _add_with_progress(results, chain([first], outcomes))
+        except KeyboardInterrupt:
+            print(f"Stopped early. {_summary(results)} Open {report}")
+            raise
+    print(f"{_summary(results)} Open {report}")
+    return int(any(record.problem for record in results.files.values()))
+
+
+def _add_with_progress(results: "Results", outcomes: "Iterable[Searched | Unreadable]") -> None:
+    from skerry.progress import progress_bar
+    from skerry.review.footage import Searched
+
+    # Work goes roughly by bytes, in photos and videos alike.
+    sizes = {path: path.stat().st_size if path.exists() else 0 for path in results.files}
+    bytes_before = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
+    said: set[str] = set()
+    with progress_bar(sum(sizes.values())) as progress:
+        for outcome in outcomes:
             results.add(outcome)
             path = outcome.path
             if isinstance(outcome, Searched):
@@ -74,7 +84,14 @@ def run(arguments: Namespace) -> int:
                 progress.update(bytes_before[path] + int(sizes[path] * outcome.share_of_file) - progress.n)
             else:
                 progress.write(f"skerry detect: {outcome.problem}", sys.stderr)
-            outcome = next(outcomes, None)
+
+
+def _summary(results: "Results") -> str:
+    """Water that was not searched must never pass for water with nothing in it."""
     counts = ", ".join(f"{count} {name}" for name, count in results.class_counts().most_common())
-    print(f"Found {counts or 'nothing'}. Open {arguments.out / REPORT_FILE}")
-    return int(any(record.problem for record in results.files.values()))
+    records = results.files.values()
+    missed = sum(bool(record.problem or record.hidden_frames or not record.frames) for record in records)
+    return (
+        f"Found {counts or 'nothing'}."
+        + f" Not searched in full: {missed} of {len(records)} files." * bool(missed)
+    )

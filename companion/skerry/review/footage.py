@@ -1,14 +1,16 @@
 """Takes photos and videos through the pipeline."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from skerry.capture.files import is_named_thermal, is_video
-from skerry.capture.photos import read_photo
+from skerry.capture.photos import check_whole, read_photo
 from skerry.capture.poses import NoPose
 from skerry.capture.recorded.exif import read_photo_facts
 from skerry.capture.recorded.flight_log import Fix
@@ -53,7 +55,12 @@ def search_footage(paths: list[Path], detector: Detector, given: Given) -> Itera
     """Every frame of every file, in order. A file that fails does not stop the rest."""
     # Every box starts a track, so that a faint target too is one find and not one for each frame.
     tracking = TrackerSettings(start_confidence=max(detector.confidence, 1e-6))
-    for item in _one_ahead(_decoded(paths, given)):
+
+    def compile_network() -> None:
+        if not is_video(paths[0]):
+            detector.search(np.zeros((1, 64, 3), np.uint8))
+
+    for item in _one_ahead(_decoded(paths, given), meanwhile=compile_network):
         if isinstance(item, Unreadable):
             yield item
             continue
@@ -95,6 +102,7 @@ def _photo(path: Path, given: Given) -> Iterator[_Decoded]:
     if facts.is_thermal or is_named_thermal(path):
         raise _thermal(path)
     yield _Decoded(path, Frame(image_bgr, 0, 0), FilePoses(photo_recording(facts, given), given))
+    check_whole(path)
 
 
 def _video(path: Path, given: Given) -> Iterator[_Decoded]:
@@ -113,10 +121,11 @@ def _thermal(path: Path) -> SkerryError:
     return SkerryError(f"{path} is thermal, which the model cannot search. Look through it yourself.")
 
 
-def _one_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """Decodes the next item while the caller works on this one."""
+def _one_ahead(items: Iterator[Item], meanwhile: Callable[[], None]) -> Iterator[Item]:
+    """Decodes the next item while the caller works on this one, and the first while `meanwhile` runs."""
     with ThreadPoolExecutor(1) as decoder:
         pending = decoder.submit(lambda: next(items, None))
+        meanwhile()
         while (item := pending.result()) is not None:
             pending = decoder.submit(lambda: next(items, None))
             yield item

@@ -1,7 +1,7 @@
 """report.html: every find as a card, and all that was not searched."""
 
 from collections import defaultdict
-from pathlib import Path
+from functools import cache
 from typing import Any
 
 import jinja2
@@ -10,7 +10,7 @@ REPORT_FILE = "report.html"
 THOUSANDTHS_OF_MINUTE = 60_000
 
 
-def write_report(folder: Path, search: dict[str, Any], finds: list[dict[str, Any]]) -> None:
+def report_page(search: dict[str, Any], finds: list[dict[str, Any]]) -> str:
     """From the contents of search.json and the features of targets.geojson."""
     by_class, files_by_note = defaultdict(list), defaultdict(list)
     for find in finds:
@@ -18,10 +18,14 @@ def write_report(folder: Path, search: dict[str, Any], finds: list[dict[str, Any
     for file in search["files"]:
         for note in file["notes"]:
             files_by_note[note].append(file["file_name"])
+    return _template().render(search, by_class=by_class, files_by_note=files_by_note)
+
+
+@cache
+def _template() -> jinja2.Template:
     pages = jinja2.Environment(loader=jinja2.PackageLoader("skerry.review", "."), autoescape=True)
     pages.filters |= {"as_on_a_chart": as_on_a_chart, "minutes_and_seconds": _minutes_and_seconds}
-    page = pages.get_template(REPORT_FILE).stream(search, by_class=by_class, files_by_note=files_by_note)
-    page.dump(str(folder / REPORT_FILE), "utf-8", "replace")
+    return pages.get_template(REPORT_FILE)
 
 
 def as_on_a_chart(angle_deg: float, sides: str) -> str:

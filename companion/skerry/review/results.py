@@ -2,21 +2,23 @@
 
 import json
 import os
+import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from skerry.capture.files import is_video
 from skerry.errors import SkerryError
+from skerry.files import write_whole
 from skerry.review.by_hand import given_as_json
 from skerry.review.coverage import Coverage
 from skerry.review.finds import PICTURES_FOLDER, Finds, when
 from skerry.review.footage import Searched, Unreadable
 from skerry.review.json_list import JsonList
 from skerry.review.placing import Given
-from skerry.review.report import REPORT_FILE, write_report
+from skerry.review.report import REPORT_FILE, report_page
 from skerry.values import Health, Source
 from skerry.vision.clear_parts import MAX_HIDDEN_SHARE
 from skerry.vision.detector import Detector
@@ -27,6 +29,9 @@ DETECTIONS_FILE = "detections.json"
 TARGETS_FILE = "targets.geojson"
 SEARCHED_FILE = "searched.geojson"
 OWN_NAMES = (SEARCH_FILE, DETECTIONS_FILE, REPORT_FILE, TARGETS_FILE, SEARCHED_FILE, PICTURES_FOLDER)
+# A crew can act on a find long before the card is done. A long report is written less often.
+SAVE_PERIOD_S = 5.0
+MAX_SAVING_SHARE = 0.02
 
 
 @dataclass(slots=True)
@@ -52,6 +57,7 @@ class Results:
         self._detections = JsonList(folder / DETECTIONS_FILE)
         self._searched: JsonList | None = None  # until a position is known
         self._images_seen = 0
+        self._save_at_s = 0.0
         # As in COCO's own files, photos named by number keep it as their id.
         numbers = {int(path.stem) for path in paths if path.stem.isdecimal() and not is_video(path)}
         self._ids_are_names = len(numbers) == len(paths)
@@ -74,11 +80,21 @@ class Results:
         record.placed_frames += Health.POSE_FRESH in result.sightings.health
         record.finds += len(result.detections)
         record.notes += [note for note in outcome.notes if note not in record.notes]
+        if time.monotonic() >= self._save_at_s:
+            with suppress(PermissionError):  # Windows replaces no file that is being read.
+                self.save()
 
     def class_counts(self) -> Counter[str]:
         return Counter(find["properties"]["class"] for find in self._finds.features())
 
-    def write_summary(self) -> None:
+    def save(self) -> None:
+        start_s = time.monotonic()
+        for items in filter(None, (self._detections, self._searched)):
+            items.save()
+        self._write_summary()
+        self._save_at_s = start_s + max(SAVE_PERIOD_S, (time.monotonic() - start_s) / MAX_SAVING_SHARE)
+
+    def _write_summary(self) -> None:
         finds = self._finds.features()
         search = {
             "format_version": FORMAT_VERSION,
@@ -91,18 +107,18 @@ class Results:
             "given": given_as_json(self._given),
             "finds": finds,
         }
-        (self._folder / SEARCH_FILE).write_text(json.dumps(search, indent=1) + "\n", encoding="utf-8")
+        self._replace(SEARCH_FILE, json.dumps(search, indent=1))
         if self._searched is not None:
-            with closing(JsonList(self._folder / TARGETS_FILE, is_geojson=True)) as targets:
-                for find in finds:
-                    targets.append(find)
-        write_report(self._folder, search, finds)
+            self._replace(TARGETS_FILE, json.dumps({"type": "FeatureCollection", "features": finds}))
+        self._replace(REPORT_FILE, report_page(search, finds))
 
     def close(self) -> None:
-        self._detections.close()
-        if self._searched is not None:
-            self._searched.close()
-        self.write_summary()
+        for items in filter(None, (self._detections, self._searched)):
+            items.close()
+        self._write_summary()
+
+    def _replace(self, name: str, text: str) -> None:
+        write_whole(self._folder / name, f"{text}\n".encode(errors="replace"))
 
     def _write_boxes(self, searched: Searched, record: FileRecord, find_numbers: list[int]) -> None:
         found, frame = searched.result.detections, searched.result.frame
@@ -153,7 +169,7 @@ def open_results(folder: Path, paths: list[Path], detector: Detector, given: Giv
         for stale in folder.glob(pattern):
             stale.unlink()
     with closing(Results(folder, paths, detector, given)) as results:
-        results.write_summary()
+        results.save()
         yield results
         results.is_complete = True
 
