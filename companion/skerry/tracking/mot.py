@@ -17,6 +17,7 @@ MAX_FRAME = 100_000_000
 MAX_HEADING_LINES = 10
 MISSPELT_ROW_NUMBERS = 4  # a line with this many is no heading
 NO_CONFIDENCE = -1
+ROWS_A_WRITE = 10_000
 
 NOISE_CONFIDENCE = 0.1
 START_SHARE = 0.8
@@ -68,7 +69,9 @@ def write_tracks(path: Path, boxes: MotBoxes, ids: Ints) -> None:
     table = np.column_stack([boxes.frame, ids, boxes.xywh, boxes.confidence])[ids > 0]
     path.parent.mkdir(parents=True, exist_ok=True)
     row = "%d,%d,%.2f,%.2f,%.2f,%.2f,%.3f,-1,-1,-1\n"
-    path.write_text(row * len(table) % tuple(table.ravel().tolist()), encoding="ascii")
+    with path.open("w", encoding="ascii") as file:
+        for part in np.array_split(table, len(table) // ROWS_A_WRITE + 1):
+            file.write(row * len(part) % tuple(part.ravel().tolist()))
 
 
 def read_detections(path: Path) -> MotBoxes:
