@@ -46,6 +46,11 @@ def run(arguments: Namespace) -> int:
         print(f"Packets to the island: {replay.packets.same} of {replay.packets.count} the same.")
     if replay.island.count:
         print(f"The island's state and tracks: {replay.island.same} of {replay.island.count} reports agree.")
+    if (island := replay.island).setpoint_count:
+        print(
+            f"The island's setpoints: {island.same_setpoints} of {island.setpoint_count} within 1 m. "
+            f"Times put back on the flown path: {island.partings}."
+        )
     if lines := replay.stages.lines():
         print("", *lines, sep="\n")
     return 0 if replay.is_same else 1

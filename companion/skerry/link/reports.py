@@ -101,8 +101,8 @@ def read_status(status: Any, received_us: int) -> IslandStatus:
         waypoint=status.waypoint,
         speed_limit_mps=status.speed_limit_mps,
         delay_margin_m=status.delay_margin_m,
-        aircraft=_motion(status.aircraft) if status.pose_valid else None,
-        setpoint=_motion(status.setpoint) if status.authority == Authority.COMMANDING else None,
+        aircraft=read_motion(status.aircraft) if status.pose_valid else None,
+        setpoint=read_motion(status.setpoint) if status.authority == Authority.COMMANDING else None,
         counters=dict(zip(COUNTER_NAMES, status.counters, strict=True)),
     )
 
@@ -138,7 +138,7 @@ def _pair(vector: Any) -> tuple[float, float]:
     return vector.north, vector.east
 
 
-def _motion(motion: Any) -> Motion:
+def read_motion(motion: Any) -> Motion:
     return Motion(
         _pair(motion.position_m), motion.height_above_sea_m, _pair(motion.velocity_mps), motion.climb_mps
     )

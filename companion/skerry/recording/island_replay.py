@@ -7,98 +7,87 @@ from typing import Any, NamedTuple
 
 from skerry.capture.history import SenderClock
 from skerry.core import lib
-from skerry.core.island import NativeIsland
-from skerry.link import ResetCause, Supervisor
+from skerry.link import IslandStatus
 from skerry.link.packets import Decoder
-from skerry.link.reports import read_tracks
-from skerry.values import Track
+from skerry.link.reports import read_status, read_tracks
+from skerry.recording.replayed_island import ReplayedIsland, Report
+from skerry.recording.reported_aircraft import ReportedAircraft
 
-STEP_US = 10_000
-LONGEST_FILLED_GAP_US = 5_000_000
+MAX_UNDELIVERED = 2_000
+EARLY_US = 500  # half a step of the board: an arrival that is guessed a little late would miss its report
 SAME_PLACE_M = 0.5
-# The real island's steps were not recorded, so the two report at different moments, ten times a second.
-NEAR_US = 150_000
+SAME_SETPOINT_M = 1.0
+PARTED_M = 3.0
 
 
-class Report(NamedTuple):
-    uptime_us: int
-    supervisor: Supervisor | None
-    tracks: list[Track]
-
-
-class _Listener:
-    def __init__(self) -> None:
-        self.decoder = Decoder()
-        self.reports: deque[Report] = deque(maxlen=64)
-        self._supervisor: Supervisor | None = None
-
-    def hear(self, message: Any) -> Report | None:
-        if message.type == lib.SK_MESSAGE_STATUS:
-            self._supervisor = Supervisor(message.payload.status.supervisor)
-        if message.type != lib.SK_MESSAGE_TRACKS:
-            return None
-        uptime_us = message.payload.tracks.uptime_us
-        tracks = [each.track for each in read_tracks(message.payload.tracks, uptime_us)]
-        self.reports.append(Report(uptime_us, self._supervisor, tracks))
-        return self.reports[-1]
+class Pair(NamedTuple):
+    real: IslandStatus
+    replayed: Report
 
 
 class IslandReplay:
-    """It has no autopilot, whose own line to the island the companion cannot hear. So it plans nothing."""
+    """The replayed island is stepped up to the moment of each real report, and then asked for its own."""
 
-    def __init__(self, on_report: Callable[[int, Report], None]) -> None:
+    def __init__(self, on_report: Callable[[Pair], None]) -> None:
         self.count = self.same = 0
+        self.setpoint_count = self.same_setpoints = self.partings = 0
+        self.aircraft = ReportedAircraft()
         self._on_report = on_report
-        self._real, self._replayed = _Listener(), _Listener()
-        self._island: NativeIsland | None = None
-        self._boot_id: int | None = None
+        self._decoder = Decoder()
+        self._island: ReplayedIsland | None = None
         self._clock = SenderClock()
-        self._uptime_us = 0
-
-    def hear_received(self, time_us: int, data: bytes) -> None:
-        for message in self._real.decoder.decode(data):
-            self._real.hear(message)
-            if message.type == lib.SK_MESSAGE_PING:
-                ping = message.payload.ping
-                if ping.boot_id != self._boot_id:
-                    self._boot(ping.boot_id, ping.sent_us)
-                self._clock.observe(ping.sent_us, time_us)
+        self._undelivered: deque[tuple[int, bytes]] = deque(maxlen=MAX_UNDELIVERED)
+        self._latest: Pair | None = None
 
     def hear_sent(self, time_us: int, data: bytes) -> None:
-        if self._island is None:
+        self._undelivered.append((time_us, data))
+
+    def hear_received(self, time_us: int, data: bytes) -> None:
+        for message in self._decoder.decode(data):
+            if message.type == lib.SK_MESSAGE_PING:
+                ping = message.payload.ping
+                if self._island is None or ping.boot_id != self._island.boot_id:
+                    self._island = ReplayedIsland(ping.boot_id, ping.sent_us, self.aircraft)
+                    self._clock, self._latest = SenderClock(), None
+                    self._undelivered.clear()
+                self._clock.observe(ping.sent_us, time_us)
+            elif self._island is None:
+                continue
+            elif message.type == lib.SK_MESSAGE_STATUS:
+                self._follow(self._island, read_status(message.payload.status, time_us))
+            elif message.type == lib.SK_MESSAGE_TRACKS:
+                self._compare(self._island, message.payload.tracks)
+
+    def _follow(self, island: ReplayedIsland, real: IslandStatus) -> None:
+        offset_us = round(self._clock.offset_us)
+        if real.clock_error_us is not None:
+            offset_us = real.clock_offset_us - real.clock_error_us + EARLY_US
+        while self._undelivered and (arrival_us := self._undelivered[0][0] - offset_us) <= real.uptime_us:
+            island.hear(arrival_us, self._undelivered.popleft()[1])
+        report = island.report_beside(real)
+        self._latest = None if report is None else Pair(real, report)
+
+    def _compare(self, island: ReplayedIsland, real_tracks: Any) -> None:
+        if (pair := self._latest) is None or pair.real.uptime_us != real_tracks.uptime_us:
+            self.count += pair is None  # else the status that goes with it was lost on the line
             return
-        uptime_us = max(time_us - round(self._clock.offset_us), self._uptime_us)
-        filled_us = range(
-            self._uptime_us + STEP_US, min(uptime_us, self._uptime_us + LONGEST_FILLED_GAP_US), STEP_US
+        self._on_report(pair)
+        real, (status, tracks, _) = pair
+        places_m = {track.id: track.position_ne_m for track in tracks}
+        real_places_m = {each.track.id: each.track.position_ne_m for each in read_tracks(real_tracks, 0)}
+        self.count += 1
+        self.same += (
+            real.supervisor == status.supervisor
+            and places_m.keys() == real_places_m.keys()
+            and all(dist(places_m[id_], real_places_m[id_]) <= SAME_PLACE_M for id_ in places_m)
         )
-        for step_us, heard in [*((each, b"") for each in filled_us), (uptime_us, data)]:
-            for message in self._replayed.decoder.decode(self._island.step(step_us, heard, b"")[0]):
-                if report := self._replayed.hear(message):
-                    self._on_report(time_us, report)
-        self._uptime_us = uptime_us
-        real = self._real.reports
-        while real and real[0].uptime_us < uptime_us - NEAR_US:
-            report = real.popleft()
-            self.count += 1
-            self.same += any(_agree(report, other) for other in self._replayed.reports)
-
-    def _boot(self, boot_id: int, uptime_us: int) -> None:
-        self._island, self._boot_id = NativeIsland(boot_id, ResetCause.POWER_ON), boot_id
-        self._clock, self._uptime_us = SenderClock(), uptime_us
-        self._real.reports.clear()
-        self._replayed = _Listener()
-
-
-def _agree(real: Report, other: Report) -> bool:
-    apart_s = (real.uptime_us - other.uptime_us) / 1e6
-    if abs(apart_s) > NEAR_US / 1e6 or real.supervisor != other.supervisor:
-        return False
-    places_m = {
-        track.id: [
-            m + mps * apart_s for m, mps in zip(track.position_ne_m, track.velocity_ne_mps, strict=True)
-        ]
-        for track in other.tracks
-    }
-    return places_m.keys() == {track.id for track in real.tracks} and all(
-        dist(track.position_ne_m, places_m[track.id]) <= SAME_PLACE_M for track in real.tracks
-    )
+        if real.setpoint is None:
+            return
+        self.setpoint_count += 1
+        if status.setpoint is not None:
+            both = real.setpoint, status.setpoint
+            apart_m = dist(*((*each.position_ne_m, each.height_above_sea_m) for each in both))
+            self.same_setpoints += apart_m <= SAME_SETPOINT_M
+            if apart_m > PARTED_M:
+                self.partings += 1
+                island.must_rejoin = True

@@ -11,7 +11,7 @@ from typing import Any, TextIO
 from skerry.files import set_aside
 from skerry.geo import View
 from skerry.recording import records
-from skerry.recording.island_replay import IslandReplay, Report
+from skerry.recording.island_replay import IslandReplay, Pair
 from skerry.recording.pipeline_replay import PacketCheck, RecordedPipeline
 from skerry.recording.reader import Entry
 from skerry.runtime.timing import StageTable, Timings
@@ -59,6 +59,8 @@ class Replay:
             self.island.hear_sent(time_us, value)
         elif topic == records.FROM_ISLAND:
             self.island.hear_received(time_us, value)
+        elif topic == records.FROM_AUTOPILOT:
+            self.island.aircraft.overhear(time_us, value)
         elif topic == records.FRAME:
             self._play_frame(time_us, value)
         elif topic == records.STATUS:
@@ -88,10 +90,19 @@ class Replay:
                         track[in_pixels] = track.pop(name)
             self._write(TRACKS, record.capture_time_us, frame=record.index, tracks=tracks)
 
-    def _write_report(self, time_us: int, report: Report) -> None:
+    def _write_report(self, pair: Pair) -> None:
         if self._files:
-            supervisor = None if report.supervisor is None else report.supervisor.name
-            self._write(ISLAND, time_us, supervisor=supervisor, tracks=list(map(_described, report.tracks)))
+            status, tracks, path = pair.replayed
+            self._write(
+                ISLAND,
+                status.received_us,
+                supervisor=status.supervisor.name,
+                activity=status.activity.name,
+                tracks=list(map(_described, tracks)),
+                setpoint=status.setpoint and asdict(status.setpoint),
+                flown_setpoint=pair.real.setpoint and asdict(pair.real.setpoint),
+                path=[(*point.position_ne_m, point.height_above_sea_m) for point in path],
+            )
 
     def _write(self, name: str, time_us: int, **fields: object) -> None:
         when = {"time_us": time_us, "utc": self._utc(time_us), "utc_from_gps": self._status.utc_from_gps}

@@ -23,7 +23,7 @@ delay_s = {delay_s:g}
 [autopilot]
 port = "{ports.autopilot}"
 baud = 115200
-takeoff_above_sea_m = 0
+sea_level_amsl_m = 0
 
 [island]
 port = "{ports.island}"
