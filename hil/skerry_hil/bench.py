@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from math import radians
 from multiprocessing import get_context
 from pathlib import Path
+from signal import SIG_DFL, SIGINT, signal
 from time import perf_counter
 from typing import Any
 
@@ -89,7 +90,10 @@ class Bench:
         if jobs == 1 or len(scenarios) == 1 or self.in_real_time:
             yield from map(self.judge, scenarios, replays)
             return
-        workers = ProcessPoolExecutor(min(jobs, len(scenarios)), get_context("spawn"))
+        # Ctrl-C ends a worker, which would otherwise go on to the flights in its queue.
+        workers = ProcessPoolExecutor(
+            min(jobs, len(scenarios)), get_context("spawn"), signal, (SIGINT, SIG_DFL)
+        )
         try:
             yield from workers.map(self.judge, scenarios, replays)
         finally:

@@ -76,14 +76,15 @@ def _add_with_progress(results: "Results", outcomes: "Iterable[Searched | Unread
             results.add(outcome)
             path = outcome.path
             if isinstance(outcome, Searched):
-                for note in outcome.notes:
-                    if note not in said:
-                        said.add(note)
-                        progress.write(f"skerry detect: {path.name}: {note}", sys.stderr)
+                lines = [f"{path.name}: {note}" for note in outcome.notes if note not in said]
+                said.update(outcome.notes)
                 progress.set_postfix_str(path.name, refresh=False)
                 progress.update(bytes_before[path] + int(sizes[path] * outcome.share_of_file) - progress.n)
             else:
-                progress.write(f"skerry detect: {outcome.problem}", sys.stderr)
+                lines = [outcome.problem]
+            for line in lines:
+                progress.clear()  # not write(), which draws the bar before its time and leaves it there
+                print(f"skerry detect: {line}", file=sys.stderr)
 
 
 def _summary(results: "Results") -> str:
