@@ -10,10 +10,8 @@ import numpy as np
 from skerry_hil.scenario import find_scenarios
 from tests.chain.recorded_scenarios import entries_of, replayed
 
-USUAL = (
-    "crossing-boats give-way search glare take-over island-reboot estimator-reset late-boat"
-USUAL += " low-and-fenced out-and-back"
-)
+USUAL = """crossing-boats give-way search glare take-over island-reboot estimator-reset late-boat
+low-and-fenced out-and-back"""
 LINE = "{:16} state and tracks {} of {}; setpoints within 1 m {} of {}; put back {} times"
 
 if __name__ == "__main__":
