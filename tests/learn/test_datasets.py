@@ -167,3 +167,10 @@ def test_derived_labels_sit_on_the_drawn_pixels():
         seen = np.column_stack((stats[:, :2], stats[:, :2] + stats[:, 2:4]))
         assert len(seen) == len(image.xyxy)
         assert np.abs(seen[:, None] - image.xyxy).max(axis=2).min(axis=0).max() <= 0.5
+
+
+def test_labels_past_the_limit_are_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr("skerry.learn.datasets.MAX_FILE_MB", 1)
+    (tmp_path / "labels.json").write_bytes(bytes(1_000_001))
+    with pytest.raises(SkerryError, match="over the limit of 1 MB"):
+        read_dataset(tmp_path / "labels.json")

@@ -17,6 +17,7 @@ from skerry.errors import SkerryError
 from skerry.values import Floats, Image, Ints
 
 IGNORED = -1
+MAX_FILE_MB = 1_000  # twice the labels of all COCO
 # Read as a size, the far corner of a box in the right or lower part of an image reaches this far out of it.
 MAX_REACH, MAX_STRAY_SHARE = 1.2, 0.25
 IGNORED_NAMES = {"ignored", "ignore", "ignored regions", "ignored-regions"}
@@ -50,6 +51,8 @@ def read_dataset(labels: Path, images: Path | None = None, split: str = "train")
     """`images` is a COCO file's image folder; `split` chooses among an Ultralytics dataset's parts."""
     if not labels.exists():
         raise SkerryError(f"{labels} does not exist. {DATASET_REMEDY}")
+    if labels.stat().st_size > MAX_FILE_MB * 10**6:
+        raise SkerryError(f"{labels} is over the limit of {MAX_FILE_MB} MB. Split it into several datasets.")
     try:
         if labels.is_dir():
             dataset = _read_visdrone(labels)
