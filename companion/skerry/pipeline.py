@@ -106,12 +106,7 @@ class Pipeline:
         elif not 0 < view.pose.time_us - earlier.pose.time_us <= MOTION_SPAN_US:
             earlier = None
 
-        expected = self._on_sea.tracks(frame.capture_time_us)
-        boxes = predicted_boxes(
-            view,
-            np.array([track.position_ne_m for track in expected]).reshape(-1, 2),
-            np.array([track.target_class for track in expected], int),
-        )
+        boxes = predicted_boxes(view, *self._on_sea.predicted_places(frame.capture_time_us))
         hints = Hints(boxes, view.horizon_rows_px())
         detections = self._detect(frame, hints)
         glare, dark = self._visibility(frame, hints)

@@ -55,6 +55,7 @@ class Frame:
     index: int
     decode_us: int = 0  # how long a live frame took to decode
     frozen: bool = False  # the picture has stopped changing, so it may be of any age
+    check_us: int = 0  # how long it took to tell
 
 
 @dataclass(frozen=True, slots=True)

@@ -169,3 +169,8 @@ def test_the_radius_allows_for_a_steady_offset_in_time_only_once_it_is_declared(
     rng = np.random.default_rng(0)
     assert 0.92 < share_held_in_a_turn(rng, 200, 0.5, 0.5) < 0.99
     assert share_held_in_a_turn(rng, 50, 0.5, 0) < 0.8
+
+
+@pytest.mark.parametrize(("after", "turn_deg"), [((190, 45), (0, 0, -170)), ((0, 75), (0, -30, 0))])
+def test_a_turn_is_split_into_heading_and_tilt(after, turn_deg):
+    assert np.degrees(view_of(100, *after).turn_ned_rad(view_of())) == pytest.approx(turn_deg, abs=1e-6)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from skerry.capture.live import monotonic_us
 from skerry.values import Frame, Image
 
 FROZEN_AFTER_US = 700_000
@@ -27,6 +28,7 @@ def marked_if_frozen(frames: Iterable[Frame]) -> Iterator[Frame]:
     moved_us = 0
     recent: deque[tuple[int, bool]] = deque()
     for frame in frames:
+        start_us = monotonic_us()
         time_us, thumbnail = frame.capture_time_us, _thumbnail(frame.image_bgr)
         moved = settled is None or np.mean(cv2.absdiff(thumbnail, settled) > MOVED_LEVELS) > MOVED_SHARE
         if moved:
@@ -36,10 +38,9 @@ def marked_if_frozen(frames: Iterable[Frame]) -> Iterator[Frame]:
         recent.append((time_us, stirred))
         while recent[0][0] < time_us - FROZEN_AFTER_US:
             recent.popleft()
-        if time_us - moved_us > FROZEN_AFTER_US and 2 * sum(each for _, each in recent) <= len(recent):
-            yield replace(frame, frozen=True)
-        elif moved or stirred:
-            yield frame
+        frozen = time_us - moved_us > FROZEN_AFTER_US and 2 * sum(each for _, each in recent) <= len(recent)
+        if frozen or moved or stirred:
+            yield replace(frame, frozen=frozen, check_us=monotonic_us() - start_us)
 
 
 def _thumbnail(image_bgr: Image) -> Image:

@@ -35,7 +35,7 @@ class TimeBias:
         share = bias_us / max(now_us - earlier.pose.time_us, bias_us)
         north_rad, east_rad, down_rad = view.turn_ned_rad(earlier)
         return PoseError(
-            hypot(declared.position_m, share * dist(view.camera_ne_m, earlier.camera_ne_m)),
+            hypot(declared.position_m, share * dist(view.camera_ne_m.tolist(), earlier.camera_ne_m.tolist())),
             hypot(declared.height_m, share * (view.height_m - earlier.height_m)),
             min(hypot(declared.heading_rad, share * down_rad), MAX_ANGLE_ERROR_RAD),
             min(hypot(declared.tilt_rad, share * north_rad, share * east_rad), MAX_ANGLE_ERROR_RAD),

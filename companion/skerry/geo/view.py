@@ -1,8 +1,7 @@
 """A camera at one pose above a round sea."""
 
-from math import cos, hypot, remainder, sin, sqrt
+from math import atan2, cos, hypot, remainder, sin, sqrt
 
-import cv2
 import numpy as np
 
 from skerry.geo.accuracy import Accuracy
@@ -66,9 +65,13 @@ class View:
         slid_m: Floats = moved_m[:, :2] - offset_ne_m * moved_m[:, 2:] / self.height_m
         return slid_m * (1e6 / (self.pose.time_us - earlier.pose.time_us))
 
-    def turn_ned_rad(self, earlier: "View") -> list[float]:
+    def turn_ned_rad(self, earlier: "View") -> tuple[float, float, float]:
         """How the camera has turned, as a rotation vector."""
-        return [float(part) for part in cv2.Rodrigues(self._axes.T @ earlier._axes)[0].ravel()]
+        (nn, ne, nd), (en, ee, ed), (dn, de, dd) = (self._axes.T @ earlier._axes).tolist()
+        north, east, down = de - ed, nd - dn, en - ne
+        twice_sine = hypot(north, east, down)
+        scale = atan2(twice_sine, nn + ee + dd - 1) / max(twice_sine, 1e-12)
+        return north * scale, east * scale, down * scale
 
     def to_pixels(self, position_ne_m: Floats) -> tuple[Floats, Floats]:
         """Pixels, and depths along the optical axis. What is behind the camera gets NaN pixels."""

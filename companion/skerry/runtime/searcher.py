@@ -73,7 +73,9 @@ class Searcher:
         before_us = (network_start_us or start_us) - start_us
         after_us = done_us - start_us - before_us - network_us
         age_us = sent_us - frame.capture_time_us
-        timings = Timings(frame.decode_us, before_us, network_us, after_us, sent_us - done_us, age_us)
+        timings = Timings(
+            frame.decode_us, frame.check_us + before_us, network_us, after_us, sent_us - done_us, age_us
+        )
         self.stages.add(sent_us, timings, self.board.power_w)
         self._governor.note(sent_us, sent_us - start_us, self._camera_period_us(frame), self.board)
         return result, timings

@@ -15,11 +15,23 @@ class Timings(NamedTuple):
     """Microseconds."""
 
     decode: int  # from the packet's arrival to a BGR picture
-    preprocess: int  # to the network's first input
+    preprocess: int  # the check for a frozen picture, and all up to the network's first input
     inference: int  # all of the network's passes
     postprocess: int  # the rest: later inputs, fusion, geolocation and tracking
     publish: int  # encoding and writing the island's packet
     age: int  # from the frame's capture to that packet; it includes the camera's delay and any wait
+
+    @property
+    def own(self) -> int:
+        return self.preprocess + self.postprocess + self.publish
+
+    @property
+    def edge(self) -> int:
+        """The paper's latency on board."""
+        return self.decode + self.inference + self.own
+
+
+ROWS = (*Timings._fields[:-1], "own", "edge", "age")
 
 
 class TimedEngine:
@@ -47,15 +59,16 @@ class StageTable:
 
     def __init__(self) -> None:
         self.frame_count = 0
-        self._bins: list[Counter[int]] = [Counter() for _ in Timings._fields]
-        self._totals_us = [0] * len(Timings._fields)
+        self._bins: list[Counter[int]] = [Counter() for _ in ROWS]
+        self._totals_us = [0] * len(ROWS)
         self._power_sum_w, self._power_count = 0.0, 0
         self._first_us = self._last_us = 0
 
     def add(self, now_us: int, timings: Timings, power_w: float | None) -> None:
         self.frame_count += 1
         self._first_us, self._last_us = self._first_us or now_us, now_us
-        for stage, time_us in enumerate(timings):
+        for stage, name in enumerate(ROWS):
+            time_us = getattr(timings, name)
             self._bins[stage][round(log(max(time_us, 1), BIN_RATIO))] += 1
             self._totals_us[stage] += time_us
         if power_w is not None:
@@ -64,7 +77,7 @@ class StageTable:
 
     def percentile_us(self, stage: str, share: float) -> float:
         seen = 0
-        for index, count in sorted(self._bins[Timings._fields.index(stage)].items()):
+        for index, count in sorted(self._bins[ROWS.index(stage)].items()):
             seen += count
             if seen >= share * self.frame_count:
                 return BIN_RATIO**index
@@ -74,7 +87,7 @@ class StageTable:
         if self.frame_count < 2:
             return []
         lines = [f"{'ms':<12}{'mean':>8}{'p95':>8}{'p99':>8}"]
-        for stage, total_us in zip(Timings._fields, self._totals_us, strict=True):
+        for stage, total_us in zip(ROWS, self._totals_us, strict=True):
             times_us = (
                 total_us / self.frame_count,
                 *(self.percentile_us(stage, share) for share in (0.95, 0.99)),

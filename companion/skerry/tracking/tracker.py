@@ -30,6 +30,7 @@ class Tracker:
         self._settings = settings or TrackerSettings()
         self._tracks = ffi.new("sk_track[]", capacity)
         self._estimates = ffi.new("sk_track_estimate[]", capacity)
+        self._estimate_rows = records(self._estimates)
         self._tracker = ffi.new("sk_tracker *")
         self._track_work = (ffi.new("sk_track_work[]", capacity), ffi.new("sk_assignment_column[]", capacity))
         self._work = ffi.new("sk_tracker_work *", self._track_work)
@@ -102,12 +103,17 @@ class Tracker:
         """
         return to_tracks(self._estimates, self._estimate(at_time_us))
 
+    def predicted_places(self, at_time_us: int) -> tuple[Floats, Ints]:
+        """Each live track's position at that time, and its class."""
+        live = self._estimate_rows[: self._estimate(at_time_us)]
+        return live["position_m"].astype(np.float64), live["target_class"].astype(np.int64)
+
     def predicted_boxes(self, at_time_us: int | None = None) -> tuple[Ints, Floats]:
         """In the image: each live track's id, and the xyxy box where it is expected."""
         if self._image is None and self._tracker.started:
             raise SkerryError("Tracks on the sea have no boxes. Project tracks() through the camera instead.")
         count = self._estimate(at_time_us)
-        live, stored = records(self._estimates)[:count], records(self._tracks)[: self._tracker.count]
+        live, stored = self._estimate_rows[:count], records(self._tracks)[: self._tracker.count]
         half_px = 0.5 * stored["extent"][np.isin(stored["id"], live["id"])]
         return live["id"].astype(np.int64), np.hstack(
             [live["position_m"] - half_px, live["position_m"] + half_px]
