@@ -5,6 +5,8 @@ C_SOURCES := $(shell find firmware/lib protocol -name '*.c')
 C_HEADERS := $(shell find firmware/lib protocol -name '*.h')
 C_INCLUDES := -Ifirmware/lib -Iprotocol
 C_WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wdouble-promotion -Wshadow -Wvla -Wstrict-prototypes -Werror
+# The last NumPy for Python 3.10 has looser types.
+OLD_NUMPY_TYPES := $(addprefix --disable-error-code=,assignment no-any-return type-arg unused-ignore)
 REAL_DATA := $(wildcard $(or $(SKERRY_SHARED),../shared)/data)
 PEER_BENCHES := tracker tracker_identity planner camera footage
 REAL_PEER_BENCHES := tracker_mot17 tracker_autoferry vision
@@ -37,7 +39,7 @@ bench-%: dev
 lint: dev lint-c
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy $(if $(wildcard $(BIN)/python3.10),$(OLD_NUMPY_TYPES))
 	$(BIN)/lint-imports
 
 lint-c: dev
