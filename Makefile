@@ -9,7 +9,7 @@ C_WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wdouble-promotion -Wshadow 
 OLD_NUMPY_TYPES := $(addprefix --disable-error-code=,assignment no-any-return type-arg unused-ignore)
 REAL_DATA := $(wildcard $(or $(SKERRY_SHARED),../shared)/data)
 PEER_BENCHES := tracker tracker_identity planner camera footage
-REAL_PEER_BENCHES := tracker_mot17 tracker_autoferry vision
+REAL_PEER_BENCHES := tracker_mot17 tracker_autoferry vision commands
 BENCH_INPUT_tracker_mot17 := $(REAL_DATA)/tracks/mot17
 BENCH_INPUT_tracker_autoferry := $(REAL_DATA)/tracks/autoferry
 

@@ -36,7 +36,7 @@ def opencv_on_one_thread(address, stop):
 def watch(reader, camera, stop):
     seen = [(monotonic_us(), number_of(image)) for image in reader(camera.address, stop)]
     ages_us = [seen_us - camera.taken_us[number] for seen_us, number in seen[len(seen) // 2 :]]
-    return f"frames are {np.median(ages_us) / 1000:.0f} ms old"
+    return np.median(ages_us) / 1000
 
 
 if __name__ == "__main__":
@@ -48,4 +48,5 @@ if __name__ == "__main__":
             time.sleep(SECONDS)
             stop.set()
             for reader, result in zip(readers, results, strict=True):
-                print(f"{codec} {reader.__name__:21}{result.result()}")
+                age_ms, ratio = result.result(), result.result() / results[0].result()
+                print(f"{codec} {reader.__name__:21}frames are {age_ms:.0f} ms old, {ratio:.2f}x Skerry's")

@@ -60,6 +60,7 @@ def main(folder):
         results.append([np.sqrt(np.mean(list(map(gospa_m2, truths, run)))) for run in runs])
         print("{:28}Skerry {:5.1f}  Stone Soup {:5.1f}".format(path.stem, *results[-1]))
     print("{:28}Skerry {:5.1f}  Stone Soup {:5.1f}".format("mean of RMS GOSPA, m", *np.mean(results, 0)))
+    print(f"Skerry / Stone Soup: {np.divide(*np.mean(results, 0)):.2f}")
 
 
 if __name__ == "__main__":
