@@ -21,6 +21,7 @@ from skerry.geo import (
     unplaced,
 )
 from skerry.tracking import Tracker, TrackerSettings
+from skerry.tracking.observations import Observation, observe
 from skerry.values import Anchor, Detections, Frame, Health, Hints, Image, Ints, Sightings, Track
 from skerry.vision.glare import darkness_score, glare_score
 
@@ -63,6 +64,12 @@ class Result:
     tracks: list[Track]
     island_frame: NativeFrame
     dark: bool = False  # too dark to count as searched; what is lit is still found
+
+    def observations(self, target_classes: Ints) -> list[Observation]:
+        """One for each detection. `target_classes` is the detector's."""
+        placed = (self.view, self.sightings, self.bearings) if isinstance(self.view, View) else None
+        classes = target_classes[self.detections.class_id]
+        return observe(self.detections, classes, self.track_ids, self.tracks, placed)
 
 
 class Pipeline:

@@ -44,6 +44,11 @@ class Circle:
     radius_m: float
     keep_in: bool = True
 
+    @property
+    def vertices_deg(self) -> tuple[tuple[float, float], ...]:
+        """Its centre, which the island keeps among the polygons' corners."""
+        return ((self.latitude_deg, self.longitude_deg),)
+
 
 @dataclass(frozen=True, slots=True)
 class Fence:

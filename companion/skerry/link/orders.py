@@ -48,7 +48,7 @@ class Orders:
     def fields(self, anchor: Anchor, first_waypoint: int) -> dict[str, Any]:
         """An initialiser for `sk_orders`, less its boot id and revision."""
         window = self.mission.waypoints[first_waypoint : first_waypoint + lib.SK_ORDERS_MAX_WAYPOINTS]
-        vertices = [_geodetic(*vertex) for zone in self.fence.zones for vertex in _vertices_deg(zone)]
+        vertices = [_geodetic(*vertex) for zone in self.fence.zones for vertex in zone.vertices_deg]
         standoffs = map(self.settings.standoff, TargetClass)
         return {
             "settings": {
@@ -74,7 +74,7 @@ class Orders:
             "zones": [
                 {
                     "keep_in": zone.keep_in,
-                    "vertex_count": len(_vertices_deg(zone)),
+                    "vertex_count": len(zone.vertices_deg),
                     "radius_m": zone.radius_m if isinstance(zone, Circle) else 0.0,
                 }
                 for zone in self.fence.zones
@@ -97,10 +97,6 @@ def _waypoint(waypoint: Waypoint) -> dict[str, Any]:
         "wait_s": float(waypoint.wait_s),
         "accept_radius_m": float(waypoint.accept_radius_m),
     }
-
-
-def _vertices_deg(zone: Polygon | Circle) -> tuple[tuple[float, float], ...]:
-    return zone.vertices_deg if isinstance(zone, Polygon) else ((zone.latitude_deg, zone.longitude_deg),)
 
 
 def _check_range(thing: str, quantity: str, value: float, low: float, high: float) -> None:
@@ -131,11 +127,11 @@ def _check_mission(mission: Mission) -> None:
 
 def _check_fence(fence: Fence) -> None:
     _check_count("The fence", len(fence.zones), "zones", lib.SK_ORDERS_MAX_ZONES, "Merge or remove some.")
-    corners = sum(len(_vertices_deg(zone)) for zone in fence.zones)
+    corners = sum(len(zone.vertices_deg) for zone in fence.zones)
     _check_count("The fence", corners, "corners and centres", lib.SK_ORDERS_MAX_VERTICES, "Simplify it.")
     for number, zone in enumerate(fence.zones, 1):
         name = f"Fence zone {number}"
-        for vertex in _vertices_deg(zone):
+        for vertex in zone.vertices_deg:
             _check_place(name, *vertex)
         if isinstance(zone, Circle):
             _check_range(name, "radius", zone.radius_m, 1, lib.SK_MAX_RANGE_M)

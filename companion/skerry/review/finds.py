@@ -5,10 +5,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from skerry.geo import View
 from skerry.review.footage import Searched
 from skerry.review.pictures import close_up, overview
-from skerry.tracking.observations import Bearing, Fix, Observation, observe
+from skerry.tracking.observations import Bearing, Fix, Observation
 from skerry.tracking.targets import MEMORY_S, Target, Targets
 from skerry.values import TargetClass
 from skerry.vision.detector import Detector
@@ -122,13 +121,10 @@ class Finds:
             self._targets = Targets()
 
     def _observations(self, searched: Searched) -> list[Observation]:
-        result = searched.result
-        placed = (result.view, result.sightings, result.bearings) if isinstance(result.view, View) else None
-        classes = self._detector.target_classes[result.detections.class_id]
         # Each file numbers its anchors and tracks anew.
         return [
             replace(seen, track=seen.track and ((self._file_count << 32) + seen.track[0], seen.track[1]))
-            for seen in observe(result.detections, classes, result.track_ids, result.tracks, placed)
+            for seen in searched.result.observations(self._detector.target_classes)
         ]
 
     def _save(self, stem: str, jpeg: bytes) -> str:

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from datetime import datetime, timezone
 from pathlib import Path
 
-from skerry.geo import View
 from skerry.pipeline import Result
 from skerry.runtime.consumers import Status
 from skerry.runtime.operator_log import log
 from skerry.telemetry.alerts import is_worth_telling
 from skerry.telemetry.pictures import close_up
-from skerry.tracking.observations import Fix, observe
+from skerry.tracking.observations import Fix
 from skerry.tracking.targets import MEMORY_S, Target, Targets
 from skerry.values import Ints
 
@@ -28,9 +27,7 @@ class LocalAlerts:
         self._paths = deque(sorted(folder.glob("alert-????????T??????Z-*.jpg")))
 
     def take(self, result: Result, status: Status) -> None:
-        placed = (result.view, result.sightings, result.bearings) if isinstance(result.view, View) else None
-        classes = self._target_classes[result.detections.class_id]
-        seen = observe(result.detections, classes, result.track_ids, result.tracks, placed)
+        seen = result.observations(self._target_classes)
         for target in filter(is_worth_telling, self._targets.update(result.frame.capture_time_us, seen)):
             if target not in self._told:
                 self._told.add(target)

@@ -18,7 +18,6 @@ from skerry.telemetry.searched import SearchedWater
 from skerry.telemetry.sender import Sender
 from skerry.telemetry.settings import TelemetrySection
 from skerry.telemetry.status import aircraft_status
-from skerry.tracking.observations import observe
 from skerry.tracking.targets import MEMORY_S, Target, Targets
 from skerry.values import Ints
 
@@ -60,14 +59,12 @@ class Reporter:
         self._sea_level_amsl_m = 0.0
 
     def take(self, result: Result, status: Status) -> None:
-        self._latest, placed = result, None
+        self._latest = result
         if self._status is None:
             self.tick(status)
         if isinstance(result.view, View):
-            placed = result.view, result.sightings, result.bearings
             self._sea_level_amsl_m = result.view.frame.anchor.sea_level_amsl_m
-        classes = self._target_classes[result.detections.class_id]
-        seen = observe(result.detections, classes, result.track_ids, result.tracks, placed)
+        seen = result.observations(self._target_classes)
         targets = self._targets.update(result.frame.capture_time_us, seen)
         self._alerts.note(targets)
         self._post_alerts(status)

@@ -1,7 +1,7 @@
 """Targets, which outlive their tracks. Wherever two things might be one, they stay two.
 
 targets = Targets()
-for target in targets.update(time_us, observe(detections, classes, track_ids, tracks, placed)): ...
+for target in targets.update(time_us, result.observations(detector.target_classes)): ...
 """
 
 from collections import Counter, OrderedDict

@@ -4,7 +4,7 @@ The firmware has no such switch, in any build. This reaches into the island's me
 debugger would, and rewrites what it is told.
 """
 
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 from skerry.core import ffi, lib
 from skerry.link.packets import Decoder, Encoder
@@ -12,7 +12,6 @@ from skerry_hil.islands.host import HostIsland
 from skerry_hil.islands.interface import Sent
 
 Safeguard: TypeAlias = Literal["replay", "checker", "hysteresis"]
-SAFEGUARDS: tuple[Safeguard, ...] = get_args(Safeguard)
 NEVER_US = 2**63
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from skerry.core import ffi, lib
 from skerry.errors import SkerryError
 from skerry.geo import LocalFrame
-from skerry.link.mission import Circle, Fence, Mission, Polygon
+from skerry.link.mission import Circle, Fence, Mission
 from skerry.values import Anchor
 
 Point: TypeAlias = tuple[float, float]
@@ -38,7 +38,7 @@ class Layout:
 
 def lay_out(mission: Mission, fence: Fence) -> Layout:
     waypoints_deg = [(waypoint.latitude_deg, waypoint.longitude_deg) for waypoint in mission.waypoints]
-    zones_deg = [_points_deg(zone) for zone in fence.zones]
+    zones_deg = [zone.vertices_deg for zone in fence.zones]
     frame = LocalFrame(Anchor(*[*waypoints_deg, *(points[0] for points in zones_deg), (0, 0)][0]))
 
     def place(thing: str, point_deg: Point) -> Point:
@@ -68,7 +68,3 @@ def lay_out(mission: Mission, fence: Fence) -> Layout:
     depths_m = (-lib.sk_fence_clearance_at(native, point).distance_m for point in waypoints_m)
     outside_m = {number: depth for number, depth in enumerate(depths_m, 1) if depth > FENCE_TOLERANCE_M}
     return Layout(waypoints_m, zones, outside_m)
-
-
-def _points_deg(zone: Polygon | Circle) -> tuple[Point, ...]:
-    return zone.vertices_deg if isinstance(zone, Polygon) else ((zone.latitude_deg, zone.longitude_deg),)
