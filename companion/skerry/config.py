@@ -1,4 +1,4 @@
-"""The flight service's configuration file. deploy/skerry.toml explains each key."""
+"""The flight service's configuration file. docs/configuration.md explains each key."""
 
 import os
 import re
@@ -212,6 +212,8 @@ class Config:
             raise SkerryError("[autopilot] and [assumed_pose] both give the camera's pose. Remove one.")
         if self.island and not has_pose:
             raise SkerryError("[island] needs positions on the sea. Add [autopilot] or [assumed_pose].")
+        if self.island and self.autopilot and self.island.port == self.autopilot.port:
+            raise SkerryError("[island] and [autopilot] name the same port. Give each its own.")
         if has_pose and self.camera.horizontal_fov_deg is None:
             raise SkerryError("horizontal_fov_deg in [camera] is missing, and positions need it. Add it.")
 

@@ -1,5 +1,6 @@
 """Reads a TOML file into nested dataclasses, and says in one line what is wrong with it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from difflib import SequenceMatcher
@@ -16,6 +17,15 @@ Schema = TypeVar("Schema")
 
 MAX_BYTES = 1_000_000
 LEAST_LIKENESS = 0.5
+SLIPS = {
+    "\u00a0": "That line has a no-break space, as web pages give. Type its spaces again.",
+    "[“”„‘’]": 'That line has curly quotes. Type straight ones: "text".',  # noqa: RUF001
+    "^```": "Remove the ``` lines that came with the text.",
+    r"=\s*(#.*)?$": "Give the key a value, or remove the line.",
+    r"=\s*-?\d+,\d": "Write decimals with a point: 0.5.",
+    r"=\s*-?[\d.]+\s*[a-zA-Z°%]{1,3}\s*(#|$)": "Leave out the unit, which is in the key's name.",
+    r"(?i)=\s*(true|false|yes|no|on|off)\s*(#|$)": "Write true or false, in lower case.",
+}
 STRICT_KEYS = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
@@ -36,19 +46,27 @@ def read_toml(path: Path, schema: type[Schema]) -> Schema:
             f"{path} is over {MAX_BYTES // 1000} kB, too large for a TOML file. Check the path."
         )
     try:
-        table = tomli.loads(path.read_text(encoding="utf-8-sig"))
+        table = tomli.loads(text := path.read_text(encoding="utf-8-sig"))
         return TypeAdapter(schema).validate_python(table, context=path.parent)
     except UnicodeDecodeError as error:
         raise SkerryError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except (tomli.TOMLDecodeError, RecursionError) as error:
-        remedy = "Write key = value, with text in quotes and Windows paths in 'single quotes'."
-        raise SkerryError(f"{path}: {error}. {remedy}") from error
+        raise SkerryError(f"{path}: {error}. {_syntax_remedy(str(error), text)}") from error
     except ValidationError as error:
         # A mistyped key also shows as a missing one, and is the better thing to report.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "unexpected_keyword_argument")
         raise SkerryError(f"{path}: {_describe(fault, schema)}") from None
     except SkerryError as error:
         raise SkerryError(f"{path}: {error}") from error
+
+
+def _syntax_remedy(error: str, text: str) -> str:
+    if re.search("twice|overwrite", error):
+        return "Each section and key may stand only once. Merge the two."
+    number = re.search(r"line (\d+)", error)
+    line = text.split("\n")[int(number[1]) - 1 if number else -1][:1000]
+    usual = "Write key = value, with text in quotes and Windows paths in 'single quotes'."
+    return next((remedy for slip, remedy in SLIPS.items() if re.search(slip, line)), usual)
 
 
 def _describe(fault: Mapping[str, Any], schema: type) -> str:

@@ -47,6 +47,15 @@ def test_the_example_only_advises_and_shows_every_key_with_its_true_default(load
         assert re.search(rf"^(# )?{key} = |\.{key}\]", text, re.M), key
 
 
+def test_the_manual_names_every_key_under_its_own_section(load):
+    parts = (EXAMPLE.parents[2] / "docs/configuration.md").read_text(encoding="utf-8").split("\n## `[")
+    manual, plain = dict(part.split("]`", 1) for part in parts[1:]), load(EXAMPLE.read_text())
+    assert manual.keys() == {key.name for key in fields(Config)} - {"version"}
+    for name, text in manual.items():
+        for key in fields(getattr(plain, name) or load(CAMERA + POSE).assumed_pose):
+            assert f"`{key.name}`" in text
+
+
 def test_values_reach_the_stages_in_their_units(load, tmp_path):
     config = load(
         CAMERA + POSE + ISLAND + "max_speed_mps = 5\nstandoffs.boat = {radius_m = 60, height_m = 70}"
@@ -86,7 +95,17 @@ def test_as_notepad_saves_it(load):
         ),
         (CAMERA + "delay_s = 200", "delay_s in [camera] is wrong. Input should be less than or equal to 5."),
         (CAMERA + "delay_s = nan", "delay_s in [camera] is wrong"),
-        (CAMERA + "delay_s = 0,2", "line 4"),
+        (CAMERA + "delay_s = 0,2", "line 4, column 12). Write decimals with a point"),
+        (CAMERA + "delay_s = 0.2 s\n", "Leave out the unit"),
+        (CAMERA + "delay_s\u00a0= 0.2", "no-break space"),
+        (CAMERA + "delay_s =", "Give the key a value"),
+        (CAMERA + "listen = True\r\n", "in lower case"),
+        ("[camera]\nsource = “rtsp://me:secret@127.0.0.1/”", "curly quotes"),
+        ("```toml\n" + CAMERA, "Remove the ```"),
+        (CAMERA + "[camera]", "only once"),
+        (CAMERA + "usb_size_px = [0, 1080]", "usb_size_px in [camera] is wrong"),
+        (CAMERA + AUTOPILOT + ISLAND.replace('"b"', '"a"'), "the same port"),
+        (CAMERA + "[mount]\ngimbal = false\ngimbal_id = 2", "Remove one"),
         (CAMERA + '[detector]\nlook = "fast"', "'global', 'mru', 'glimpse' or 'tiles'"),
         (CAMERA + '[autopilot]\nport = "a"', "must say where the water is"),
         (CAMERA + AUTOPILOT + POSE, "Remove one"),

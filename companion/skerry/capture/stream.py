@@ -11,6 +11,7 @@ from threading import Event
 
 import av
 from av.container import InputContainer
+from pydantic import PositiveFloat, PositiveInt
 
 from skerry.capture.deadline import Deadline
 from skerry.capture.decoders import Decoder, DecoderName, HardwareDecoder, HardwareError, SoftwareDecoder
@@ -45,9 +46,9 @@ class StreamSettings:
     decoder: DecoderName = "auto"
     use_timestamps: bool = True
     listen: bool = False
-    usb_size_px: tuple[int, int] | None = None
+    usb_size_px: tuple[PositiveInt, PositiveInt] | None = None
     usb_format: str | None = None
-    usb_frames_per_s: float | None = None
+    usb_frames_per_s: PositiveFloat | None = None
 
 
 def is_device(source: str) -> bool:

@@ -16,7 +16,7 @@ from skerry.errors import SkerryError
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 KEEP_ALIVE_S = 10
-MAX_RETRY_S = 2
+RETRY_S = 1  # with no backing off: an alert may be waiting
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Broker:
         client.on_connect, client.on_socket_open = on_connect, on_socket_open
         client.on_connect_fail = lambda *_: on_state(f"cannot reach {self} ({sys.exc_info()[1]})")
         client.on_disconnect = lambda *_: on_state(refusal or f"lost {self}")
-        client.reconnect_delay_set(1, MAX_RETRY_S)
+        client.reconnect_delay_set(RETRY_S, RETRY_S)
         client.connect_async(self.host, self.port, KEEP_ALIVE_S)
         return client
 
