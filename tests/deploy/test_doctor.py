@@ -123,6 +123,13 @@ def test_a_wrong_parameter_fails_only_where_the_island_commands(
     assert found["parameters"].count("Set it to") == 1
 
 
+def test_a_gimbal_id_that_does_not_report_fails_and_lists_those_that_do(tmp_path, monkeypatch):
+    monkeypatch.setattr(autopilot.Hearing, "_has_heard_all", lambda heard: heard.poses.gimbal.heard_ids)
+    with aircraft(tmp_path, sound(ARDUCOPTER), "[mount]\ngimbal_id = 2") as config:
+        found = autopilot_troubles(config)
+    assert found["gimbal"] == "FAIL Gimbal 2 does not report, only 1; check gimbal_id in [mount]. "
+
+
 def test_power_on_before_gps_lock_with_no_gimbal(tmp_path, monkeypatch):
     monkeypatch.setattr(autopilot.Hearing, "_has_heard_all", lambda heard: heard.attitudes_per_s.total() > 30)
     monkeypatch.setattr(SimulatedAutopilot, "parameters", {})
