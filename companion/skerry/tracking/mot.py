@@ -1,8 +1,10 @@
 """MOTChallenge text files: frame, id, left, top, width, height, confidence, and columns that are not used."""
 
 import re
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +19,7 @@ MAX_FRAME = 100_000_000
 MAX_HEADING_LINES = 10
 MISSPELT_ROW_NUMBERS = 4  # a line with this many is no heading
 NO_CONFIDENCE = -1
-ROWS_A_WRITE = 10_000
+ROWS_A_PART = 10_000
 
 NOISE_CONFIDENCE = 0.1
 START_SHARE = 0.8
@@ -27,7 +29,7 @@ LOST_AFTER_S = 1.0
 _LAYOUT = "frame, id, left, top, width, height, confidence"
 _STARTS_WITH_TWO_NUMBERS = re.compile(r"\s*[-+]?\d[\d.eE+]*(,0+)?\s*([,;|\s])\s*[-+]?\d")
 _NUMBER = re.compile(r"[,;|\t]\s*-?\d[\d.]*(?=\s*(?:[,;|\t]|$))")
-_PADDING = " \t,;|"
+_PADDING = " \t\n,;|"
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,8 @@ class MotBoxes:
 
     def frames(self) -> Iterator[tuple[int, slice, Detections]]:
         """Each frame that has boxes: its number, its rows, and those as detections."""
-        xyxy = np.hstack([self.xywh[:, :2], self.xywh[:, :2] + self.xywh[:, 2:]]).astype(np.float32)
+        xyxy = self.xywh.astype(np.float32)
+        np.add(self.xywh[:, :2], self.xywh[:, 2:], out=xyxy[:, 2:])
         zeros = np.zeros(len(xyxy), np.int64)
         every = Detections(xyxy, self.confidence, zeros, zeros)
         numbers, starts = np.unique(self.frame, return_index=True)
@@ -66,11 +69,12 @@ def track_frames(boxes: MotBoxes, tracker: Tracker, fps: float) -> Iterator[tupl
 
 
 def write_tracks(path: Path, boxes: MotBoxes, ids: Ints) -> None:
-    table = np.column_stack([boxes.frame, ids, boxes.xywh, boxes.confidence])[ids > 0]
     path.parent.mkdir(parents=True, exist_ok=True)
     row = "%d,%d,%.2f,%.2f,%.2f,%.2f,%.3f,-1,-1,-1\n"
     with path.open("w", encoding="ascii") as file:
-        for part in np.array_split(table, len(table) // ROWS_A_WRITE + 1):
+        for start in range(0, len(ids), ROWS_A_PART):
+            rows = start + np.flatnonzero(ids[start : start + ROWS_A_PART] > 0)
+            part = np.column_stack([boxes.frame[rows], ids[rows], boxes.xywh[rows], boxes.confidence[rows]])
             file.write(row * len(part) % tuple(part.ravel().tolist()))
 
 
@@ -94,39 +98,49 @@ def read_detections(path: Path) -> MotBoxes:
             raise SkerryError(
                 f"{path}, line {line_numbers[row]}: cannot use {values} as {_LAYOUT}. {remedy}."
             )
-    order = np.argsort(frame, kind="stable")
+    order = slice(None) if (frame[:-1] <= frame[1:]).all() else np.argsort(frame, kind="stable")
     return MotBoxes(frame[order].astype(np.int64), xywh[order], confidence[order])
 
 
-def _read_table(path: Path) -> tuple[list[int], Floats]:
+def _read_table(path: Path) -> tuple[Ints, Floats]:
     """Each row's line number, and its first six or seven columns."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise SkerryError(
             f"{path} is over {MAX_FILE_BYTES // 10**6} MB. Split it into one file per sequence."
         )
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").replace('"', "").split("\n")
-    numbers = [number for number, line in enumerate(lines, 1) if line.strip(_PADDING)[:1] not in ("", "#")]
-    if not numbers:
-        return [], np.zeros((0, 7))
-    for heading_lines, number in enumerate(numbers[:MAX_HEADING_LINES]):
-        if start := _STARTS_WITH_TWO_NUMBERS.match(lines[number - 1].lstrip(_PADDING)):
-            numbers = numbers[heading_lines:]
-            break
-        if len(_NUMBER.findall(lines[number - 1])) >= MISSPELT_ROW_NUMBERS:
-            raise _misspelt(path, number)
-    else:
-        raise SkerryError(f"{path} has no MOTChallenge rows. Save it as UTF-8 text, with rows of {_LAYOUT}.")
+    line_numbers, values, columns = array("q"), array("d"), range(7)
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = enumerate((line.replace('"', "").strip(_PADDING) for line in file), 1)
+        rows = ((number, line) for number, line in lines if line[:1] not in ("", "#"))
+        if first := _first_row(path, rows):
+            number, row, separator = first
+            columns, every = range(7 if len(row.split(separator)) > 6 else 6), chain([(number, row)], rows)
+            while part := dict(islice(every, ROWS_A_PART)):
+                line_numbers.extend(part)
+                values.frombytes(_parsed(path, part, separator, columns).tobytes())
+    return np.frombuffer(line_numbers, np.int64), np.frombuffer(values).reshape(-1, len(columns))
 
-    rows = [lines[number - 1].strip(_PADDING) for number in numbers]
-    separator = start[2].strip() or None
-    if separator != ",":
-        rows = [row.replace(",", ".") for row in rows]
-    columns = range(7 if len(rows[0].split(separator)) > 6 else 6)
+
+def _first_row(path: Path, lines: Iterator[tuple[int, str]]) -> tuple[int, str, str | None] | None:
+    """After any headings: its line number, its text and its separator. None for an empty file."""
+    number = 0
+    for number, line in islice(lines, MAX_HEADING_LINES):
+        if start := _STARTS_WITH_TWO_NUMBERS.match(line):
+            return number, line, start[2].strip() or None
+        if len(_NUMBER.findall(line)) >= MISSPELT_ROW_NUMBERS:
+            raise _misspelt(path, number)
+    if number:
+        raise SkerryError(f"{path} has no MOTChallenge rows. Save it as UTF-8 text, with rows of {_LAYOUT}.")
+    return None
+
+
+def _parsed(path: Path, by_line: dict[int, str], separator: str | None, columns: range) -> Floats:
+    rows = [row if separator == "," else row.replace(",", ".") for row in by_line.values()]
     try:
-        return numbers, np.loadtxt(rows, delimiter=separator, usecols=columns, ndmin=2)
+        return np.loadtxt(rows, delimiter=separator, usecols=columns, ndmin=2)
     except ValueError as error:
-        unread = (n for n, row in zip(numbers, rows, strict=True) if not _parses(row, separator, columns))
-        raise _misspelt(path, next(unread, numbers[0])) from error
+        unread = (n for n, row in zip(by_line, rows, strict=True) if not _parses(row, separator, columns))
+        raise _misspelt(path, next(unread, min(by_line))) from error
 
 
 def _misspelt(path: Path, line: int) -> SkerryError:
