@@ -6,7 +6,7 @@ for target in targets.update(time_us, result.observations(detector.target_classe
 
 from collections import Counter, OrderedDict
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, takewhile
 from math import hypot, inf, remainder, sqrt
 
 from skerry.tracking.drift import Drift
@@ -171,7 +171,10 @@ class Targets:
         if len(known) == len(observations):
             return known
         taken = set(known.values())
-        free = [target for target in self._recent.values() if target not in taken]
+        is_any_placed = any(seen.place is not None for seen in observations)
+        reach_s = inf if is_any_placed else SAME_PIXELS_S
+        in_reach = takewhile(lambda old: _gap_s(old, time_us) <= reach_s, reversed(self._recent.values()))
+        free = [target for target in in_reach if target not in taken][::-1]
         pairs = [
             (share, row, target)
             for row, seen in enumerate(observations)
