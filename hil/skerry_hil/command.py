@@ -124,7 +124,8 @@ def _check_cable(arguments: Namespace) -> int:
         report = check_cable(port, LINK_BAUD, LOOPBACK_S)
     arguments.out.mkdir(parents=True, exist_ok=True)
     figures = {"version": FORMAT_VERSION, "passed": not report.failures, **asdict(report)}
-    (arguments.out / "loopback.json").write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
+    set_aside([path := arguments.out / "loopback.json"])
+    path.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
     if report.median_delay_ms is not None:
         print(
             f"{report.blocks} blocks: {report.blocks_lost} lost, {report.bit_errors} bit errors. Delay "

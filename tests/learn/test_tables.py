@@ -75,7 +75,9 @@ def test_eval_writes_tables_and_plots(labels, tmp_path, monkeypatch):
         "filters",
         "models",
     ]
+    (tmp_path / "tables.md").write_text("earlier")
     assert main(list(map(str, [*words, "--right-images", labels.parent / "images", "--look", "global"]))) == 0
+    assert (tmp_path / "tables.md.~1~").read_text() == "earlier"
     tables = json.loads((tmp_path / "tables.json").read_text())["tables"]
     row = tables["Looks"]["mru"]
     assert row["mAP"]["low"] <= row["mAP"]["value"] <= row["mAP"]["high"]

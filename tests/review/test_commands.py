@@ -1,19 +1,23 @@
 """What every command owes its user: earlier results stay, and Ctrl-C keeps what was done."""
 
 import json
+import os
 import subprocess
 import sys
+import tracemalloc
 from itertools import count
 
 import cv2
+import numpy as np
 import pytest
 
 from skerry import Detector, Tracker
 from skerry.cli import main
 from skerry.files import set_aside
 from skerry.recording.pipeline_replay import RecordedPipeline
+from skerry.tracking import mot
 from skerry_hil.bench import Bench
-from tests.review.inputs import write_boxes, write_recording
+from tests.review.inputs import write_boxes, write_mission, write_recording
 from tests.vision.scenes import rendered_view
 
 
@@ -97,3 +101,35 @@ def test_a_stopped_eval_gives_its_score_so_far_and_no_file(tmp_path, monkeypatch
     assert run("eval", "--data", tmp_path / "labels.json", "--stills", "--json", tmp_path / "ap.json") == 130
     assert "mean AP of the first 1 images is" in capsys.readouterr().out
     assert not (tmp_path / "ap.json").exists()
+
+
+def test_mission_keeps_the_earlier_map(tmp_path):
+    for length in (3, 5):
+        assert run("mission", write_mission(tmp_path / "a.waypoints", length), "--out", tmp_path) == 0
+    maps = tmp_path / "a.waypoints.svg.~1~", tmp_path / "a.waypoints.svg"
+    assert [path.read_text().count("<circle") for path in maps] == [3, 5]
+
+
+def test_the_benchs_other_jobs_keep_their_earlier_files(tmp_path, monkeypatch):
+    tables = pytest.importorskip("skerry_hil.compare.tables")
+    names = "loopback.json", "tracking.md", "tracking.json", "main.py", "faults.json"
+    for name in names:
+        (tmp_path / name).write_text("earlier")
+    monkeypatch.setattr("skerry_hil.command.LOOPBACK_S", 0.05)
+    ends = os.openpty()
+    assert run("hil", "--loopback", os.ttyname(ends[1]), "--out", tmp_path) == 1
+    for end in ends:
+        os.close(end)
+    run("hil", "--pico", "jitter-20", "--out", tmp_path)
+    tables.write([], tmp_path)
+    assert [(tmp_path / f"{name}.~1~").read_text() for name in names] == ["earlier"] * 5
+
+
+def test_boxes_are_read_in_under_three_times_their_files_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(mot, "ROWS_A_PART", 100)
+    path = write_boxes(tmp_path / "det.txt", 100, 200)
+    tracemalloc.start()
+    boxes, peak_bytes = mot.read_detections(path), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (boxes.xywh == np.loadtxt(path, delimiter=",")[:, 2:6]).all()
+    assert peak_bytes < 3 * path.stat().st_size

@@ -93,7 +93,7 @@ def run(arguments: Namespace) -> int:
 def _write_tables(arguments: Namespace, dataset: "Dataset", detector: "Detector") -> None:
     with needing_train_extra():
         from skerry.learn.datasets import read_dataset
-        from skerry.learn.tables.report import write_report
+        from skerry.learn.tables.report import set_aside_report, write_report
         from skerry.learn.tables.studies import Studies
         from skerry.vision.model import BUNDLED_MODEL
 
@@ -117,6 +117,7 @@ def _write_tables(arguments: Namespace, dataset: "Dataset", detector: "Detector"
         f"images of {arguments.data}{', far' * arguments.far}{', as stills' * arguments.stills}."
     )
     tables: dict[str, Any] = {}
+    set_aside_report(arguments.tables)
     for name in arguments.only or STUDIES:
         tables |= getattr(studies, name)()
         # After each study, so that a long run that is stopped has something to show.

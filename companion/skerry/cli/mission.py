@@ -1,9 +1,11 @@
 """`skerry mission`: what the island will and will not fly of a file."""
 
+import gc
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from skerry.files import set_aside
 from skerry.link import Datum, IslandSettings
 from skerry.link.mission_files import MissionFile, read_mission_and_fence
 from skerry.link.mission_files.drawing import draw
@@ -28,13 +30,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    gc.disable()  # A long mission is many objects and no cycles, and would be walked again and again.
+    try:
+        return _check(arguments)
+    finally:
+        gc.enable()
+
+
+def _check(arguments: Namespace) -> int:
     found = read_mission_and_fence(arguments.file, arguments.fence)
     layout = lay_out(found.mission, found.fence)
     print(*_summary(found, layout), sep="\n")
     if layout.waypoints_m or layout.zones:
         picture = arguments.out / f"{arguments.file.name}.svg"
+        svg = draw(layout, arguments.file.name)
         arguments.out.mkdir(parents=True, exist_ok=True)
-        picture.write_bytes(draw(layout, arguments.file.name))
+        set_aside([picture])
+        picture.write_bytes(svg)
         print(f"Map: {picture}")
     return 1 if layout.outside_m else 0
 

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from trackers.utils.cmc import CMC
 
 from skerry.errors import SkerryError
+from skerry.files import set_aside
 from skerry.markdown import markdown_text
 from skerry.tracking import Tracker
 from skerry.values import Detections, Ints
@@ -171,6 +172,7 @@ def write(rows: Sequence[Row], folder: Path) -> str:
         lines.append("")
     folder.mkdir(parents=True, exist_ok=True)
     figures = {"version": 1, "rows": [row._asdict() for row in rows]}
+    set_aside([folder / "tracking.json", folder / "tracking.md"])
     (folder / "tracking.json").write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
     (folder / "tracking.md").write_text(text := "\n".join(lines), encoding="utf-8")
     return text

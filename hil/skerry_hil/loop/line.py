@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from skerry.errors import SkerryError
+from skerry.files import set_aside
 from skerry.link import LINK_BAUD
 from skerry_hil import pico
 from skerry_hil.pico.impairment import Impairment, Spell
@@ -33,8 +34,9 @@ def write_pico_files(scenario: Scenario, folder: Path) -> list[Path]:
         )
     folder.mkdir(parents=True, exist_ok=True)
     faults = folder / "faults.json"
-    faults.write_text(json.dumps({"version": 1, "baud": LINK_BAUD, "seed": scenario.written.seed} | spells))
     programs = [Path(pico.__file__).with_name(name) for name in ("main.py", "impairment.py")]
+    set_aside([faults, *(folder / program.name for program in programs)])
+    faults.write_text(json.dumps({"version": 1, "baud": LINK_BAUD, "seed": scenario.written.seed} | spells))
     return [*(Path(shutil.copy(program, folder)) for program in programs), faults]
 
 

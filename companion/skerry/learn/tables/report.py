@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from skerry.files import write_whole
+from skerry.files import set_aside, write_whole
 from skerry.learn.tables.figures import Table
 from skerry.markdown import markdown_text
 from skerry.values import Floats
@@ -34,6 +34,11 @@ def as_records(tables: Mapping[str, Table]) -> dict[str, Any]:
     }
 
 
+def set_aside_report(folder: Path) -> None:
+    names = "tables.md", "tables.json", *map(_picture_name, TIMED_TABLES + GAIN_TABLES)
+    set_aside(folder / name for name in names)
+
+
 def write_report(tables: Mapping[str, Table], notes: Sequence[str], folder: Path) -> Path:
     records = as_records(tables)
     stored = {"format_version": FORMAT_VERSION, "notes": notes, "tables": records}
@@ -42,7 +47,7 @@ def write_report(tables: Mapping[str, Table], notes: Sequence[str], folder: Path
     for title, table in records.items():
         parts.append(f"## {title}")
         if title in TIMED_TABLES + GAIN_TABLES:
-            picture = re.sub(r"\W+", "-", title.lower()) + ".png"
+            picture = _picture_name(title)
             _plot(title, table).savefig(folder / picture, dpi=110)
             parts.append(f"![{title}]({picture})")
         parts.append(markdown({name: {key: spelled(row[key]) for key in row} for name, row in table.items()}))
@@ -68,6 +73,10 @@ def markdown(rows: Mapping[str, Mapping[str, str]]) -> str:
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def _picture_name(title: str) -> str:
+    return re.sub(r"\W+", "-", title.lower()) + ".png"
 
 
 def _record(figure: Floats | float) -> dict[str, float] | None:
