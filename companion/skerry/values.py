@@ -56,6 +56,7 @@ class Frame:
     decode_us: int = 0  # how long a live frame took to decode
     frozen: bool = False  # the picture has stopped changing, so it may be of any age
     check_us: int = 0  # how long it took to tell
+    damaged: bool = False  # its file is, so the decoder may have made up a part of the picture
 
 
 @dataclass(frozen=True, slots=True)

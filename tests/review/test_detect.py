@@ -112,10 +112,10 @@ def test_an_earlier_result_is_replaced_only_when_asked_and_is_never_footage(card
 
 
 def test_ctrl_c_keeps_what_was_done(tmp_path, card, view, monkeypatch, capsys):
-    def interrupted_at_the_second(path, read_photo=footage.read_photo):
+    def interrupted_at_the_second(path, read_photo=footage.read_photo, **options):
         if path.name == "8.jpg":
             raise KeyboardInterrupt
-        return read_photo(path)
+        return read_photo(path, **options)
 
     (card / "8.jpg").touch()
     monkeypatch.setattr(footage, "read_photo", interrupted_at_the_second)

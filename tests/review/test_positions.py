@@ -142,7 +142,7 @@ def test_typed_angles_place_a_find_with_a_wider_radius(tmp_path, out, clip):
 
 
 def test_yaw_passes_through_south_the_short_way(tmp_path, out):
-    clip = write_video(tmp_path / "a.mp4", [sea()] * 5 + [sea(CENTRE)])
+    clip = write_video(tmp_path / "a.mp4", [sea() // 2] * 5 + [sea(CENTRE)])
     write_srt(tmp_path / "a.SRT", [cue(yaw=170), cue(yaw=-170)])
     detect(out, clip, "--fov", 70, *AT_SEA_LEVEL)
     assert only_find(out)[1] == at(180)

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 
+import av
 import numpy as np
 import pytest
 
@@ -70,3 +71,26 @@ def test_a_bare_stream_that_changes_size_is_read_to_its_end(clip):
     path = converted(clip, "bare.h264", "-c copy")
     path.write_bytes(path.read_bytes() + converted(clip, "half.h264", "-vf scale=48:32").read_bytes())
     assert [frame.image_bgr.shape[1] for frame in read_video(path)] == [96] * 40 + [48] * 40
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.ts", "libx264"), ("a.mp4", "libx265 -x265-params log-level=0")]
+)
+def test_damage_that_the_decoder_paints_over_marks_frames_until_a_keyframe(clip, name, codec):
+    path = converted(clip, name, f"-vf scale=320:240,noise=alls=60 -g 10 -preset ultrafast -c:v {codec}")
+    assert not any(frame.damaged for frame in read_video(path))
+    with av.open(str(path)) as container:
+        start, size = [(each.pos, each.size) for each in container.demux(video=0) if each.is_keyframe][1]
+    data = bytearray(path.read_bytes())
+    data[start + size // 3 : start + size // 2] = bytes(size // 2 - size // 3)
+    path.write_bytes(data)
+    frames = []
+    with pytest.raises(SkerryError, match="is damaged near"):
+        frames.extend(read_video(path))
+    assert all(frame.damaged for frame in frames if 1e6 <= frame.capture_time_us < 1.9e6)
+    assert (frames[0].damaged, frames[-1].damaged, frames[-1].capture_time_us) == (False, False, 3_900_000)
+
+
+def test_a_stretch_with_no_frames_is_named(clip):
+    with pytest.raises(SkerryError, match=r"damaged near 0\.4 s"):
+        times_s(converted(clip, "gap.mkv", r"-vf select=not(between(n\,5\,30)) -vsync vfr"))

@@ -24,23 +24,36 @@ def marked_if_frozen(frames: Iterable[Frame]) -> Iterator[Frame]:
 
     They are still searched, so that a calm scene that is taken for frozen hides nobody.
     """
-    previous = settled = None
-    moved_us = 0
-    recent: deque[tuple[int, bool]] = deque()
+    watch = FreezeWatch()
     for frame in frames:
         start_us = monotonic_us()
+        if watch.is_news(frame) or watch.is_frozen:
+            yield replace(frame, frozen=watch.is_frozen, check_us=monotonic_us() - start_us)
+
+
+class FreezeWatch:
+    def __init__(self) -> None:
+        self.is_frozen = False
+        self.moved_us = 0  # when the picture last changed for certain
+        self._previous: Image | None = None
+        self._settled: Image | None = None
+        self._recent: deque[tuple[int, bool]] = deque()
+
+    def is_news(self, frame: Frame) -> bool:
+        """Takes each frame in turn."""
         time_us, thumbnail = frame.capture_time_us, _thumbnail(frame.image_bgr)
+        settled, recent = self._settled, self._recent
         moved = settled is None or np.mean(cv2.absdiff(thumbnail, settled) > MOVED_LEVELS) > MOVED_SHARE
         if moved:
-            settled, moved_us = thumbnail, time_us
-        stirred = previous is None or _stirs(previous, thumbnail)
-        previous = thumbnail
+            self._settled, self.moved_us = thumbnail, time_us
+        stirred = self._previous is None or _stirs(self._previous, thumbnail)
+        self._previous = thumbnail
         recent.append((time_us, stirred))
         while recent[0][0] < time_us - FROZEN_AFTER_US:
             recent.popleft()
-        frozen = time_us - moved_us > FROZEN_AFTER_US and 2 * sum(each for _, each in recent) <= len(recent)
-        if frozen or moved or stirred:
-            yield replace(frame, frozen=frozen, check_us=monotonic_us() - start_us)
+        is_quiet = 2 * sum(each for _, each in recent) <= len(recent)
+        self.is_frozen = time_us - self.moved_us > FROZEN_AFTER_US and is_quiet
+        return bool(moved or stirred) and not self.is_frozen
 
 
 def _thumbnail(image_bgr: Image) -> Image:

@@ -31,11 +31,11 @@ def run(arguments: Namespace) -> int:
     from skerry.capture.files import find_footage
     from skerry.review.footage import Searched, search_footage
     from skerry.review.report import REPORT_FILE
-    from skerry.review.results import check_folder, holds_own_pictures, open_results
+    from skerry.review.results import check_folder, is_own_picture, open_results
 
     # Its decoders' complaints name no file, and each damaged one is named below.
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    paths = find_footage(arguments.paths, is_skipped=holds_own_pictures)
+    paths = find_footage(arguments.paths, is_skipped=is_own_picture)
     check_folder(arguments.out, arguments.overwrite)
     given = read_pose_arguments(arguments, paths)
     detector = make_detector(arguments)
@@ -68,7 +68,7 @@ def _add_with_progress(results: "Results", outcomes: "Iterable[Searched | Unread
     from skerry.review.footage import Searched
 
     # Work goes roughly by bytes, in photos and videos alike.
-    sizes = {path: path.stat().st_size if path.exists() else 0 for path in results.files}
+    sizes = {path: record.size_bytes for path, record in results.files.items()}
     bytes_before = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
     said: set[str] = set()
     with progress_bar(sum(sizes.values())) as progress:
@@ -91,7 +91,7 @@ def _summary(results: "Results") -> str:
     """Water that was not searched must never pass for water with nothing in it."""
     counts = ", ".join(f"{count} {name}" for name, count in results.class_counts().most_common())
     records = results.files.values()
-    missed = sum(bool(record.problem or record.hidden_frames or not record.frames) for record in records)
+    missed = sum(not record.is_searched_in_full for record in records)
     return (
         f"Found {counts or 'nothing'}."
         + f" Not searched in full: {missed} of {len(records)} files." * bool(missed)

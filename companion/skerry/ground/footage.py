@@ -63,7 +63,9 @@ class File(Part):
     file_name: str
     is_video: bool
     frames: int
+    size_bytes: int | None = None
     hidden_frames: int
+    hidden_by: list[str] = ["glare or darkness"]
     problem: str
 
 
@@ -103,18 +105,19 @@ class Footage:
         }
 
     def open_store(self) -> Store:
-        """Its name follows from the finds, so decisions never pass to another result in the same folder."""
+        """Its name follows from the files and finds, so decisions never pass to another result in the same folder."""
         facts = [find.properties for find in self._result.finds]
         marks = [(one.id, one.file_name, one.video_time_s, one.xyxy, one.error_radius_m) for one in facts]
-        names = [file.file_name for file in self._result.files]
+        names = [file.file_name + str(file.size_bytes or "") for file in self._result.files]
         digest = hashlib.sha256(ascii((names, marks, self._result.given)).encode()).hexdigest()[:8]
         store = Store(Database(str(self._folder / f"review-{digest}.sqlite")))
-        if not store.changes(None).revision:
-            path = self._folder / SEARCHED_FILE
-            patches = _read(path, Water).features if path.exists() else []
-            store.add(
-                self._entries(), [(str(n), [patch.geometry.coordinates]) for n, patch in enumerate(patches)]
-            )
+        path = self._folder / SEARCHED_FILE
+        patches = _read(path, Water).features if path.exists() else []
+        # Water is added each time: a search that was still running may have found no more, but covered more.
+        store.add(
+            () if store.changes(None).revision else self._entries(),
+            [(str(n), [patch.geometry.coordinates]) for n, patch in enumerate(patches)],
+        )
         return store
 
     def frame_jpeg(self, file: int, time_s: float) -> bytes:
@@ -154,7 +157,7 @@ class Footage:
     def _read_frame(self, file: int, time_s: float) -> Image:
         path = self._path(file)
         if not self._result.files[file].is_video:
-            return read_photo(path)
+            return read_photo(path, may_be_cut=True)
         from skerry.capture.video import read_frame_at
 
         return read_frame_at(path, time_s)

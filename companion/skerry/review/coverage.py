@@ -7,6 +7,7 @@ import numpy as np
 
 from skerry.geo import View
 from skerry.review.footage import Searched
+from skerry.review.hidden import GLARE_OR_DARKNESS
 from skerry.values import Floats, Health
 from skerry.vision.clear_parts import clear_parts
 
@@ -26,6 +27,8 @@ class Coverage:
         result, time_s = searched.result, searched.video_time_s or 0.0
         view, corners_ne_m = result.view, result.sightings.footprint_ne_m
         if not isinstance(view, View) or Health.SEA_IN_VIEW not in result.sightings.health:
+            return []
+        if searched.hidden_by not in (None, GLARE_OR_DARKNESS):
             return []
         shortest_m = np.linalg.norm(corners_ne_m - np.roll(corners_ne_m, 1, axis=0), axis=1).min()
         moved_m = np.linalg.norm(corners_ne_m - self._corners_ne_m, axis=1).max()

@@ -10,12 +10,13 @@ from typing import TypeVar
 import numpy as np
 
 from skerry.capture.files import is_named_thermal, is_video
-from skerry.capture.photos import check_whole, read_photo
+from skerry.capture.photos import has_more_pages, is_damaged, read_photo
 from skerry.capture.poses import NoPose
 from skerry.capture.recorded.exif import read_photo_facts
 from skerry.capture.recorded.flight_log import Fix
 from skerry.errors import SkerryError
 from skerry.pipeline import Pipeline, Result
+from skerry.review.hidden import marked_if_stale, why_hidden
 from skerry.review.placing import FilePoses, Given
 from skerry.review.recordings import photo_recording, video_recording
 from skerry.tracking import TrackerSettings
@@ -35,6 +36,7 @@ class Searched:
     utc: datetime | None
     start_clock_s: float | None  # of the file's first frame, in whatever zone
     notes: tuple[str, ...]  # why it is not placed, and flags that were not used
+    hidden_by: str | None  # why the frame does not count as searched
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +88,7 @@ def search_footage(paths: list[Path], detector: Detector, given: Given) -> Itera
             poses.recording.utc_at(time_us, given.zone),
             poses.recording.start_clock_s(),
             tuple(notes),
+            why_hidden(result),
         )
 
 
@@ -98,11 +101,17 @@ def _decoded(paths: list[Path], given: Given) -> Iterator[_Decoded | Unreadable]
 
 
 def _photo(path: Path, given: Given) -> Iterator[_Decoded]:
-    image_bgr, facts = read_photo(path), read_photo_facts(path)
+    image_bgr, facts = read_photo(path, may_be_cut=True), read_photo_facts(path)
     if facts.is_thermal or is_named_thermal(path):
         raise _thermal(path)
-    yield _Decoded(path, Frame(image_bgr, 0, 0), FilePoses(photo_recording(facts, given), given))
-    check_whole(path)
+    frame = Frame(image_bgr, 0, 0, damaged=is_damaged(path))
+    yield _Decoded(path, frame, FilePoses(photo_recording(facts, given), given))
+    if frame.damaged:
+        raise SkerryError(
+            f"{path} is damaged, so a part of its picture may be missing. Copy it from the card again."
+        )
+    if has_more_pages(path):
+        raise SkerryError(f"{path} was searched only on its first page. Save each page as a file of its own.")
 
 
 def _video(path: Path, given: Given) -> Iterator[_Decoded]:
@@ -113,7 +122,7 @@ def _video(path: Path, given: Given) -> Iterator[_Decoded]:
         raise _thermal(path)
     facts = read_video_facts(path)
     poses = FilePoses(video_recording(path, facts.created, facts.length_s, given), given)
-    for frame in read_video(path):
+    for frame in marked_if_stale(read_video(path), poses):
         yield _Decoded(path, frame, poses, facts.length_s)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -20,7 +21,6 @@ from skerry.review.json_list import JsonList
 from skerry.review.placing import Given
 from skerry.review.report import REPORT_FILE, report_page
 from skerry.values import Health, Source
-from skerry.vision.clear_parts import MAX_HIDDEN_SHARE
 from skerry.vision.detector import Detector
 
 FORMAT_VERSION = 1
@@ -29,6 +29,7 @@ DETECTIONS_FILE = "detections.json"
 TARGETS_FILE = "targets.geojson"
 SEARCHED_FILE = "searched.geojson"
 OWN_NAMES = (SEARCH_FILE, DETECTIONS_FILE, REPORT_FILE, TARGETS_FILE, SEARCHED_FILE, PICTURES_FOLDER)
+OWN_PICTURE = re.compile(r"(find|frame)-\d+\.jpg")
 # A crew can act on a find long before the card is done. A long report is written less often.
 SAVE_PERIOD_S = 5.0
 MAX_SAVING_SHARE = 0.02
@@ -38,12 +39,18 @@ MAX_SAVING_SHARE = 0.02
 class FileRecord:
     file_name: str
     is_video: bool
+    size_bytes: int
     frames: int = 0
-    hidden_frames: int = 0  # mostly glare or darkness
+    hidden_frames: int = 0  # which do not count as searched, or not for the most part
+    hidden_by: list[str] = field(default_factory=list)
     placed_frames: int = 0  # with a whole pose
     finds: int = 0  # boxes, in all its frames
     problem: str = ""
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def is_searched_in_full(self) -> bool:
+        return self.frames > 0 and not self.problem and not self.hidden_frames
 
 
 class Results:
@@ -51,23 +58,30 @@ class Results:
         self._folder, self._given = folder, given
         self._detector = detector
         self._root = _common_folder(paths)
-        self.files = {path: FileRecord(self._file_name(path), is_video(path)) for path in paths}
+        self.files = {
+            path: FileRecord(self._file_name(path), is_video(path), _size_bytes(path)) for path in paths
+        }
         self.is_complete = False
         self._finds, self._coverage = Finds(folder, detector), Coverage()
         self._detections = JsonList(folder / DETECTIONS_FILE)
         self._searched: JsonList | None = None  # until a position is known
         self._images_seen = 0
+        self._unfinished: FileRecord | None = None
         self._save_at_s = 0.0
         # As in COCO's own files, photos named by number keep it as their id.
         numbers = {int(path.stem) for path in paths if path.stem.isdecimal() and not is_video(path)}
         self._ids_are_names = len(numbers) == len(paths)
 
     def add(self, outcome: Searched | Unreadable) -> None:
+        self._finish_video()
         record = self.files[outcome.path]
         if isinstance(outcome, Unreadable):
             record.problem = outcome.problem
             return
         result = outcome.result
+        if outcome.video_time_s is not None:
+            self._unfinished = record
+            record.problem = f"{record.file_name} was searched only up to {outcome.video_time_s:.1f} s."
         self._images_seen += 1
         self._write_boxes(outcome, record, self._finds.add(outcome, record.file_name, self._images_seen))
         if outcome.drone is not None:
@@ -76,13 +90,23 @@ class Results:
                 properties = when(record.file_name, outcome.video_time_s, outcome.utc)
                 self._searched.append({"type": "Feature", "geometry": polygon, "properties": properties})
         record.frames += 1
-        record.hidden_frames += result.dark or result.sightings.glare > MAX_HIDDEN_SHARE
+        if outcome.hidden_by:
+            record.hidden_frames += 1
+            record.hidden_by = sorted({*record.hidden_by, outcome.hidden_by})
         record.placed_frames += Health.POSE_FRESH in result.sightings.health
         record.finds += len(result.detections)
         record.notes += [note for note in outcome.notes if note not in record.notes]
         if time.monotonic() >= self._save_at_s:
             with suppress(PermissionError):  # Windows replaces no file that is being read.
                 self.save()
+
+    def finish(self) -> None:
+        self._finish_video()
+        self.is_complete = True
+
+    def _finish_video(self) -> None:
+        if self._unfinished is not None:
+            self._unfinished.problem, self._unfinished = "", None
 
     def class_counts(self) -> Counter[str]:
         return Counter(find["properties"]["class"] for find in self._finds.features())
@@ -145,9 +169,9 @@ class Results:
         return (absolute.relative_to(self._root) if self._root else absolute).as_posix()
 
 
-def holds_own_pictures(folder: Path) -> bool:
+def is_own_picture(path: Path) -> bool:
     """An earlier result's close-ups are not footage."""
-    return folder.name == PICTURES_FOLDER and (folder.parent / SEARCH_FILE).exists()
+    return bool(OWN_PICTURE.fullmatch(path.name)) and (path.parent.parent / SEARCH_FILE).exists()
 
 
 def check_folder(folder: Path, overwrite: bool) -> None:
@@ -164,14 +188,19 @@ def check_folder(folder: Path, overwrite: bool) -> None:
 def open_results(folder: Path, paths: list[Path], detector: Detector, given: Given) -> Iterator[Results]:
     """However the search ends, the folder holds whole files with all that was done."""
     folder.mkdir(parents=True, exist_ok=True)
-    pictures = (f"{PICTURES_FOLDER}/{kind}-[0-9]*.jpg" for kind in ("find", "frame"))
-    for pattern in (TARGETS_FILE, SEARCHED_FILE, *pictures):
-        for stale in folder.glob(pattern):
-            stale.unlink()
+    pictures = filter(is_own_picture, folder.glob(f"{PICTURES_FOLDER}/*"))
+    for stale in (folder / TARGETS_FILE, folder / SEARCHED_FILE, *pictures):
+        stale.unlink(missing_ok=True)
     with closing(Results(folder, paths, detector, given)) as results:
         results.save()
         yield results
-        results.is_complete = True
+        results.finish()
+
+
+def _size_bytes(path: Path) -> int:
+    with suppress(OSError):
+        return path.stat().st_size
+    return 0
 
 
 def _common_folder(paths: list[Path]) -> Path | None:

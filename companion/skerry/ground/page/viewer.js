@@ -101,7 +101,7 @@ export class Viewer {
     const response = await fetch(`api/frame?${new URLSearchParams(this.#spot())}`).catch(() => null);
     const body = await (response?.ok ? response.blob() : response?.text());
     if (request !== this.#request) return;
-    const hidden = file.hidden_frames ? `Glare or darkness hid ${file.hidden_frames} of ${file.frames} frames.` : "";
+    const hidden = file.hidden_frames ? `Not searched: ${file.hidden_by.join(" and ")} spoilt ${file.hidden_frames} of ${file.frames} frames.` : "";
     setText(
       byId("viewer-note"),
       response?.ok
