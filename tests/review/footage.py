@@ -80,11 +80,11 @@ def gimbal(pitch, yaw, roll=0, height=100):
     return {**angles, **airframe, "RelativeAltitude": height, "AbsoluteAltitude": "+512.30"}
 
 
-def write_video(path, images, created=None, **options):
+def write_video(path, images, created=None, rate=10, **options):
     with av.open(str(path), "w", options=options) as container:
         if created:
             container.metadata["creation_time"] = created
-        stream = container.add_stream("libx264", 10, {"crf": "14", "preset": "ultrafast"})
+        stream = container.add_stream("libx264", rate, {"crf": "14", "preset": "ultrafast"})
         stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
         for image in [*images, None]:
             container.mux(

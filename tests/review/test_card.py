@@ -1,6 +1,8 @@
 """A memory card as it comes out of a drone, searched for red spots."""
 
 import json
+import os
+import sys
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -13,6 +15,7 @@ from lxml import html
 
 from skerry.capture.files import find_footage, is_named_thermal, why_unread
 from skerry.capture.photos import has_more_pages, read_photo
+from skerry.ground.entries import Entry
 from skerry.ground.footage import Footage
 from skerry.review import results
 from tests.review.footage import (
@@ -201,3 +204,40 @@ def test_the_map_shows_this_cards_water_and_not_the_last_ones(tmp_path, detector
     assert shown == [
         each["geometry"]["coordinates"] for each in features(tmp_path / "out", "searched.geojson")
     ]
+
+
+def listed(out):
+    with closing(Footage(out).open_store()) as store:
+        return [Entry.model_validate_json(text) for text in store.entries(1)]
+
+
+def test_a_target_marked_by_hand_outlives_a_search_with_better_flags(tmp_path, detector):
+    out, photo = tmp_path / "out", write_photo(tmp_path / "a.jpg", sea(), **gimbal(-45, 0))
+    detect(out, photo)
+    review, entry = Footage(out), Entry(target_class="swimmer", by_hand=True, note="waving")
+    with closing(review.open_store()) as store:
+        store.add([(entry, review.locate(entry, 0, 0, (320, 240)))])
+    for takeoff_m in (0, 50, 50):
+        detect(out, photo, "--overwrite", "--takeoff-above-sea", takeoff_m)
+        (kept,) = listed(out)
+        assert kept.note == "waving"
+        assert north_east_m(kept.position[::-1]) == pytest.approx((100 + takeoff_m, 0), abs=3)
+    detect(out, write_photo(photo, sea(size_px=(800, 600))), "--overwrite")
+    assert not listed(out)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_name_that_is_not_utf8_reaches_the_map(tmp_path, detector):
+    write_photo(tmp_path / os.fsdecode(b"b\xe5t.jpg"), sea((50, 50)))
+    assert detect(tmp_path / "out", tmp_path) == 0
+    (entry,), review = listed(tmp_path / "out"), Footage(tmp_path / "out")
+    assert entry.file_name.encode() == review.description["files"][0]["file_name"].encode()
+    assert review.frame_jpeg(0, 0)
+
+
+@pytest.mark.parametrize(("rate", "full_searches"), [(1, 3), (25, 0)])
+def test_each_frame_of_a_slow_video_is_searched_in_full(tmp_path, detector, rate, full_searches):
+    images = []
+    detector.search = lambda image: images.append(image) or SpotDetector().search(image)
+    assert detect(tmp_path / "out", write_video(tmp_path / "a.mp4", [sea()] * 3, rate=rate)) == 0
+    assert len(images) == full_searches

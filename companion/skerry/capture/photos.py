@@ -99,7 +99,9 @@ def _header(path: Path) -> Iterator[PIL.Image.Image]:
     except PermissionError as error:
         raise SkerryError(f"{path} may not be read. Change its permissions.") from error
     except Exception as error:  # Pillow's parsers raise all kinds.
-        raise SkerryError(f"{path} is not an image. Give a JPEG, PNG, TIFF, BMP or WebP file.") from error
+        raise SkerryError(
+            f"{path} is not an image, or is damaged. Copy it again, or give a JPEG, PNG, TIFF, BMP or WebP file."
+        ) from error
 
 
 def _too_large(path: Path) -> SkerryError:

@@ -34,6 +34,7 @@ ANY_TAGS: dict[str, Any] = (
 class VideoFacts:
     length_s: float = 0.0
     created: datetime | None = None  # meant to be UTC, but many cameras write their local time
+    frames_per_s: float = 0.0
 
 
 class _Damage:
@@ -148,10 +149,10 @@ def _upright(picture: av.VideoFrame, pixel_aspect: float) -> Image:
 
 def read_video_facts(path: Path) -> VideoFacts:
     with suppress(av.FFmpegError, IndexError), _open(path) as container:
+        created = None
         with suppress(ValueError):
             created = datetime.strptime(container.metadata.get("creation_time", ""), "%Y-%m-%dT%H:%M:%S.%f%z")
-            return VideoFacts(_length_s(container), created)
-        return VideoFacts(_length_s(container))
+        return VideoFacts(_length_s(container), created, float(container.streams.video[0].average_rate or 0))
     return VideoFacts()
 
 

@@ -1,6 +1,8 @@
 """The `skerry` command. Each command's module is imported only when it is asked for."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -37,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(words)
+    atexit.register(gc.freeze)  # or leaving would walk every object that was imported, several times
     try:
         return int(arguments.run(arguments))
     except (SkerryError, OSError) as error:

@@ -3,16 +3,20 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import accumulate, chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from skerry.capture.files import find_footage, is_video
 from skerry.cli.options import add_detector_arguments, make_detector
 from skerry.cli.pose_flags import add_pose_arguments, read_pose_arguments
+from skerry.review.folder import REPORT_FILE, check_folder, is_own_picture
 
 if TYPE_CHECKING:
     from skerry.review.footage import Searched, Unreadable
     from skerry.review.results import Results
+    from skerry.vision.detector import Detector
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,20 +30,31 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    paths = find_footage(arguments.paths, is_skipped=is_own_picture)
+    check_folder(arguments.out, arguments.overwrite)
+    detector = make_detector(arguments)
+    import numpy as np
+
+    # The network for photos is compiled while the rest is imported, and the log and the first photo are read.
+    with ThreadPoolExecutor(1) as compiler:
+        compiling = (
+            None if is_video(paths[0]) else compiler.submit(detector.search, np.zeros((1, 64, 3), np.uint8))
+        )
+        return _search(arguments, paths, detector, compiling)
+
+
+def _search(
+    arguments: Namespace, paths: list[Path], detector: "Detector", compiling: "Future[Any] | None"
+) -> int:
     import cv2
 
-    from skerry.capture.files import find_footage
     from skerry.review.footage import Searched, search_footage
-    from skerry.review.report import REPORT_FILE
-    from skerry.review.results import check_folder, is_own_picture, open_results
+    from skerry.review.results import open_results
 
     # Its decoders' complaints name no file, and each damaged one is named below.
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    paths = find_footage(arguments.paths, is_skipped=is_own_picture)
-    check_folder(arguments.out, arguments.overwrite)
     given = read_pose_arguments(arguments, paths)
-    detector = make_detector(arguments)
-    outcomes = search_footage(paths, detector, given)
+    outcomes = search_footage(paths, detector, given, compiling)
     # Nothing is written, and no earlier result replaced, until something can be searched.
     unreadable = []
     for first in outcomes:

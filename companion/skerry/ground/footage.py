@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -19,8 +19,8 @@ from skerry.ground.database import Database
 from skerry.ground.entries import Entry
 from skerry.ground.store import Store
 from skerry.review.by_hand import place_box
+from skerry.review.folder import SEARCH_FILE, SEARCHED_FILE
 from skerry.review.pictures import close_up
-from skerry.review.results import SEARCH_FILE, SEARCHED_FILE
 from skerry.telemetry.messages import MAX_PICTURE_BYTES, Latitude, Longitude, Ring
 from skerry.tracking.observations import Bearing, Fix
 from skerry.values import Image, TargetClass
@@ -100,8 +100,13 @@ class Footage:
         self._folder, self._result = folder.resolve(), _read(folder / SEARCH_FILE, Result)
         self._frame = lru_cache(maxsize=1)(self._read_frame)
         self.description = {
-            "name": self._folder.name,
-            **self._result.model_dump(include={"is_complete", "files"}),
+            "name": _printable(self._folder.name),
+            "is_complete": self._result.is_complete,
+            "files": [
+                file.model_dump()
+                | {"file_name": _printable(file.file_name), "problem": _printable(file.problem)}
+                for file in self._result.files
+            ],
         }
 
     def open_store(self) -> Store:
@@ -109,8 +114,9 @@ class Footage:
         facts = [find.properties for find in self._result.finds]
         marks = [(one.id, one.file_name, one.video_time_s, one.xyxy, one.error_radius_m) for one in facts]
         names = [file.file_name + str(file.size_bytes or "") for file in self._result.files]
-        digest = hashlib.sha256(ascii((names, marks, self._result.given)).encode()).hexdigest()[:8]
-        store = Store(Database(str(self._folder / f"review-{digest}.sqlite")))
+        stem = f"review-{_digest(names)}" if any(file.size_bytes for file in self._result.files) else "review"
+        own = self._folder / f"{stem}-{_digest((names, marks, self._result.given))}.sqlite"
+        store = Store(Database(str(own)))
         path = self._folder / SEARCHED_FILE
         patches = _read(path, Water).features if path.exists() else []
         # Water is added each time: a search that was still running may have found no more, but covered more.
@@ -118,7 +124,32 @@ class Footage:
             () if store.changes(None).revision else self._entries(),
             [(str(n), [patch.geometry.coordinates]) for n, patch in enumerate(patches)],
         )
+        others = self._folder.glob(f"{stem}-*.sqlite") if stem != "review" else ()
+        for other in sorted(others, key=lambda each: -each.stat().st_mtime):
+            if other != own:
+                with closing(Store(Database(str(other)))) as earlier:
+                    self._take_marks(earlier, store)
         return store
+
+    def _take_marks(self, earlier: Store, store: Store) -> None:
+        """A target that a person marked outlives another search of the same footage, and is placed anew."""
+        known, names = _marked_by_hand(store), [_printable(file.file_name) for file in self._result.files]
+        for key, old in _marked_by_hand(earlier).items():
+            if key in known:
+                continue
+            entry, jpeg = old.model_copy(update={"number": 0}), earlier.picture(old, "picture") or b""
+            if old.xyxy and old.file_name in names:
+                x1, y1, x2, y2 = old.xyxy
+                anew = entry.model_copy(update=dict.fromkeys(("position", "error_m", "bearing")))
+                with suppress(SkerryError, OSError):  # With the card taken out, its old place stands.
+                    self.locate(
+                        anew,
+                        names.index(old.file_name),
+                        old.video_time_s or 0,
+                        ((x1 + x2) / 2, (y1 + y2) / 2),
+                    )
+                    entry = anew if anew.position or not old.position else entry
+            store.add([(entry, jpeg)])
 
     def frame_jpeg(self, file: int, time_s: float) -> bytes:
         return cv2.imencode(".jpg", self._frame(file, time_s), (cv2.IMWRITE_JPEG_QUALITY, 95))[1].tobytes()
@@ -131,7 +162,8 @@ class Footage:
             raise SkerryError(f"That pixel is outside the frame, which is {width_px} × {height_px}.")
         half_px = HAND_BOX_PX / 2
         entry.xyxy = pixel[0] - half_px, pixel[1] - half_px, pixel[0] + half_px, pixel[1] + half_px
-        entry.file_name, entry.video_time_s = record.file_name, time_s if record.is_video else None
+        entry.file_name = _printable(record.file_name)
+        entry.video_time_s = time_s if record.is_video else None
         place, entry.drone_position, utc = place_box(
             self._path(file), time_s, (width_px, height_px), entry.xyxy, self._result.given
         )
@@ -173,7 +205,7 @@ class Footage:
                 seen_s=facts.time_utc.timestamp() if facts.time_utc else None,
                 error_m=facts.error_radius_m,
                 possible=facts.status == "possible",
-                file_name=facts.file_name,
+                file_name=_printable(facts.file_name),
                 video_time_s=facts.video_time_s,
                 xyxy=facts.xyxy,
             )
@@ -193,6 +225,26 @@ class Footage:
             if path.is_relative_to(self._folder) and path.stat().st_size <= MAX_PICTURE_BYTES:
                 return path.read_bytes()
         return b""
+
+
+def _digest(facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:8]
+
+
+def _marked_by_hand(store: Store) -> dict[object, Entry]:
+    entries = (Entry.model_validate_json(text) for text in store.entries(store.search().id))
+    return {
+        (entry.file_name, entry.video_time_s, tuple(map(round, entry.xyxy)))
+        if entry.xyxy
+        else entry.position: entry
+        for entry in entries
+        if entry.by_hand
+    }
+
+
+def _printable(name: str) -> str:
+    """A file's name need not be UTF-8."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def _read(path: Path, model: type[Model]) -> Model:

@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from skerry.review.folder import PICTURES_FOLDER
 from skerry.review.footage import Searched
 from skerry.review.pictures import close_up, overview
 from skerry.tracking.observations import Bearing, Fix, Observation
@@ -12,7 +13,6 @@ from skerry.tracking.targets import MEMORY_S, Target, Targets
 from skerry.values import TargetClass
 from skerry.vision.detector import Detector
 
-PICTURES_FOLDER = "pictures"
 # A better view must be this much more confident to be worth encoding.
 MIN_IMPROVEMENT = 0.1
 

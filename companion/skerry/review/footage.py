@@ -1,13 +1,11 @@
 """Takes photos and videos through the pipeline."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
-
-import numpy as np
+from typing import Any, TypeVar
 
 from skerry.capture.files import is_named_thermal, is_video
 from skerry.capture.photos import has_more_pages, is_damaged, read_photo
@@ -24,6 +22,8 @@ from skerry.values import Frame
 from skerry.vision.detector import Detector
 
 Item = TypeVar("Item")
+# The sweep of a video takes many frames to come round, and at such a rate the water has gone by then.
+MAX_STILLS_PER_S = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,18 +51,21 @@ class _Decoded:
     frame: Frame
     poses: FilePoses
     length_s: float | None = None  # None for a photo
+    is_still: bool = True
 
 
-def search_footage(paths: list[Path], detector: Detector, given: Given) -> Iterator[Searched | Unreadable]:
-    """Every frame of every file, in order. A file that fails does not stop the rest."""
+def search_footage(
+    paths: list[Path], detector: Detector, given: Given, busy: "Future[Any] | None" = None
+) -> Iterator[Searched | Unreadable]:
+    """Every frame of every file, in order. A file that fails does not stop the rest.
+
+    The detector is not touched until `busy` is done.
+    """
     # Every box starts a track, so that a faint target too is one find and not one for each frame.
     tracking = TrackerSettings(start_confidence=max(detector.confidence, 1e-6))
-
-    def compile_network() -> None:
-        if not is_video(paths[0]):
-            detector.search(np.zeros((1, 64, 3), np.uint8))
-
-    for item in _one_ahead(_decoded(paths, given), meanwhile=compile_network):
+    for item in _one_ahead(_decoded(paths, given)):
+        if busy is not None:
+            busy.result()
         if isinstance(item, Unreadable):
             yield item
             continue
@@ -71,9 +74,7 @@ def search_footage(paths: list[Path], detector: Detector, given: Given) -> Itera
         if frame.index == 0:
             detector.reset()
             height_px, width_px = frame.image_bgr.shape[:2]
-            pipeline = Pipeline(
-                detector, poses.geolocation(width_px, height_px), tracking, item.length_s is None
-            )
+            pipeline = Pipeline(detector, poses.geolocation(width_px, height_px), tracking, item.is_still)
             if flags := poses.overruled_flags():
                 notes.append(f"What the file records was used in place of {', '.join(flags)}.")
         result = pipeline.step(frame)
@@ -123,18 +124,17 @@ def _video(path: Path, given: Given) -> Iterator[_Decoded]:
     facts = read_video_facts(path)
     poses = FilePoses(video_recording(path, facts.created, facts.length_s, given), given)
     for frame in marked_if_stale(read_video(path), poses):
-        yield _Decoded(path, frame, poses, facts.length_s)
+        yield _Decoded(path, frame, poses, facts.length_s, 0 < facts.frames_per_s <= MAX_STILLS_PER_S)
 
 
 def _thermal(path: Path) -> SkerryError:
     return SkerryError(f"{path} is thermal, which the model cannot search. Look through it yourself.")
 
 
-def _one_ahead(items: Iterator[Item], meanwhile: Callable[[], None]) -> Iterator[Item]:
-    """Decodes the next item while the caller works on this one, and the first while `meanwhile` runs."""
+def _one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Decodes the next item while the caller works on this one."""
     with ThreadPoolExecutor(1) as decoder:
         pending = decoder.submit(lambda: next(items, None))
-        meanwhile()
         while (item := pending.result()) is not None:
             pending = decoder.submit(lambda: next(items, None))
             yield item

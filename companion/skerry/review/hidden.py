@@ -13,7 +13,7 @@ from skerry.geo import LocalFrame, View
 from skerry.pipeline import Result
 from skerry.values import Anchor, Frame, Health, Image, Pose
 from skerry.vision.clear_parts import MAX_HIDDEN_SHARE
-from skerry.vision.glare import darkness_score, glare_score
+from skerry.vision.glare import darkness_score
 
 GLARE_OR_DARKNESS = "glare or darkness"  # which leaves the clear parts of a picture searched
 SAMPLE_PX = (96, 54)
@@ -31,7 +31,7 @@ def why_hidden(result: Result) -> str | None:
         return "a frozen picture"
     horizon = result.view.horizon_rows_px() if isinstance(result.view, View) else None
     is_blind = result.sightings.glare + darkness_score(image_bgr, horizon) > MAX_HIDDEN_SHARE
-    if _is_grey(image_bgr) and not (is_blind and _shows_nothing(image_bgr)):
+    if _is_grey(image_bgr) and not (is_blind and np.ptp(image_bgr[::16, ::16]) <= GREY_LEVELS):
         return "lack of colour (thermal or night footage?)"
     if is_blind:
         return GLARE_OR_DARKNESS
@@ -65,7 +65,3 @@ def _is_grey(image_bgr: Image) -> bool:
     blue, green, red = cv2.split(cv2.resize(image_bgr, SAMPLE_PX, interpolation=cv2.INTER_NEAREST))
     is_coloured = cv2.max(cv2.absdiff(blue, green), cv2.absdiff(red, green)) > GREY_LEVELS
     return bool(np.count_nonzero(is_coloured) <= MAX_OVERLAY_SHARE * is_coloured.size)
-
-
-def _shows_nothing(image_bgr: Image) -> bool:
-    return glare_score(image_bgr) + darkness_score(image_bgr) > 1 - MAX_OVERLAY_SHARE

@@ -6,7 +6,8 @@ from typing import Any
 
 import jinja2
 
-REPORT_FILE = "report.html"
+from skerry.review.folder import REPORT_FILE
+
 THOUSANDTHS_OF_MINUTE = 60_000
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -11,25 +10,26 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from skerry.capture.files import is_video
-from skerry.errors import SkerryError
 from skerry.files import write_whole
 from skerry.review.by_hand import given_as_json
 from skerry.review.coverage import Coverage
-from skerry.review.finds import PICTURES_FOLDER, Finds, when
+from skerry.review.finds import Finds, when
+from skerry.review.folder import (
+    DETECTIONS_FILE,
+    REPORT_FILE,
+    SEARCH_FILE,
+    SEARCHED_FILE,
+    TARGETS_FILE,
+    clear_folder,
+)
 from skerry.review.footage import Searched, Unreadable
 from skerry.review.json_list import JsonList
 from skerry.review.placing import Given
-from skerry.review.report import REPORT_FILE, report_page
+from skerry.review.report import report_page
 from skerry.values import Health, Source
 from skerry.vision.detector import Detector
 
 FORMAT_VERSION = 1
-SEARCH_FILE = "search.json"
-DETECTIONS_FILE = "detections.json"
-TARGETS_FILE = "targets.geojson"
-SEARCHED_FILE = "searched.geojson"
-OWN_NAMES = (SEARCH_FILE, DETECTIONS_FILE, REPORT_FILE, TARGETS_FILE, SEARCHED_FILE, PICTURES_FOLDER)
-OWN_PICTURE = re.compile(r"(find|frame)-\d+\.jpg")
 # A crew can act on a find long before the card is done. A long report is written less often.
 SAVE_PERIOD_S = 5.0
 MAX_SAVING_SHARE = 0.02
@@ -169,28 +169,10 @@ class Results:
         return (absolute.relative_to(self._root) if self._root else absolute).as_posix()
 
 
-def is_own_picture(path: Path) -> bool:
-    """An earlier result's close-ups are not footage."""
-    return bool(OWN_PICTURE.fullmatch(path.name)) and (path.parent.parent / SEARCH_FILE).exists()
-
-
-def check_folder(folder: Path, overwrite: bool) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise SkerryError(f"{folder} is a file. Give a folder for --out.")
-    taken = [name for name in OWN_NAMES if (folder / name).exists()]
-    if taken and not overwrite:
-        raise SkerryError(
-            f"{folder} already holds {taken[0]}. Give another --out folder, or add --overwrite."
-        )
-
-
 @contextmanager
 def open_results(folder: Path, paths: list[Path], detector: Detector, given: Given) -> Iterator[Results]:
     """However the search ends, the folder holds whole files with all that was done."""
-    folder.mkdir(parents=True, exist_ok=True)
-    pictures = filter(is_own_picture, folder.glob(f"{PICTURES_FOLDER}/*"))
-    for stale in (folder / TARGETS_FILE, folder / SEARCHED_FILE, *pictures):
-        stale.unlink(missing_ok=True)
+    clear_folder(folder)
     with closing(Results(folder, paths, detector, given)) as results:
         results.save()
         yield results
