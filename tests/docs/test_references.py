@@ -44,7 +44,7 @@ def test_commands_name_what_exists(page):
             case ["make", target, *_]:
                 rule = "bench-%" if target.startswith("bench-") else target
                 assert re.search(rf"^{re.escape(rule)}:", MAKEFILES, re.MULTILINE), text
-            case ["python", "-m", module, *_] if not module.endswith("NAME"):
+            case ["python", "-m", module, *_] if not module.endswith(("NAME", "…")):
                 assert find_spec(module), text
             case ["pytest", path, *_] | [path] if re.match(
                 r"(companion|docs|hil|protocol|tests)/[\w./-]*$", path
