@@ -146,6 +146,27 @@ def test_the_pose_error_is_added_in_full_to_every_standoff(monkeypatch, target_c
     assert 0 < seen.standoff.radius_m - DEFAULT_STANDOFFS[target_class].radius_m - radius_95_m < 25
 
 
+def test_the_error_of_its_height_is_kept_above_a_standoff(monkeypatch):
+    def nearest_m(height_error_m):
+        monkeypatch.setattr("tests.flight.rig.PoseError", lambda *_: PoseError(0.5, height_error_m, 0, 0))
+        swimmer = Target(TargetClass.SWIMMER, (50, 0))
+        rig = Rig(orders(waypoint(100, 0, 25)), targets=[swimmer], height_above_sea_m=25).engage()
+        return rig.run(14).nearest_m(swimmer)
+
+    assert nearest_m(0.2) < 1
+    assert nearest_m(2.0) > SWIMMER_M
+
+
+@both_autopilots
+def test_it_watches_the_boat_to_which_it_gives_way(flavour):
+    boat = Target(TargetClass.BOAT, (0, 140), (0, -5))
+    rig = Rig(replace(orders(), mission=Mission()), flavour, [boat]).engage()
+    rig.until(lambda status: status.activity is Activity.GIVING_WAY, 10)
+    north_m, east_m = boat.at(rig.run(4).now_s) - rig.position_m
+    assert rig.speed_mps > 1
+    assert rig.autopilot.airframe.heading_rad == pytest.approx(math.atan2(east_m, north_m), abs=0.1)
+
+
 def test_keeps_out_of_a_zone_that_lies_across_the_way():
     square = Polygon(
         tuple(FRAME.to_geodetic_deg(*at) for at in [(40, -30), (40, 30), (80, 30), (80, -30)]), False

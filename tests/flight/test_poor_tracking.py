@@ -49,6 +49,13 @@ def test_it_turns_short_of_the_fence_and_tells_the_pilot(flavour, flaw):
     assert rig.texts.count(WARNING) == 1
 
 
+@pytest.mark.parametrize(("acceleration_mps2", "dash_m"), [(0.4, 35), (0.25, 60)])
+def test_a_far_weaker_aircraft_stops_short_of_the_fence_on_its_first_dash(acceleration_mps2, dash_m):
+    flaw = {"max_acceleration_mps2": acceleration_mps2}
+    rig = engaged(orders((WALL_M, 0), fence=box()), flaw, position_ne_m=(WALL_M - dash_m, 0)).run(50)
+    assert WALL_M - 25 < furthest_m(rig) < WALL_M - 3
+
+
 @flaws
 def test_it_stops_short_of_a_standoff(flaw):
     buoy = Target(TargetClass.BUOY, (140, 0))

@@ -194,7 +194,7 @@ def test_sequence_numbers_and_revisions_wrap():
         pair.link.update(follow_id=follow_id)
         assert pair.run(0.2).link.state is LinkState.READY
     counters = pair.link.status.counters
-    assert (counters["frames"], counters["frames_replayed"], counters["frames_too_old"]) == (7, 0, 0)
+    assert (counters["frames"], counters["frames_replayed"], counters["frames_too_old"]) == (8, 0, 0)
 
 
 def test_a_frame_with_a_nan_crosses_as_blind_not_as_an_empty_sea():

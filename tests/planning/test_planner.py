@@ -27,6 +27,12 @@ def test_open_water_is_crossed_in_the_least_time():
     assert_safe(flight)
 
 
+def test_where_it_must_intrude_it_shuns_the_boat_whose_place_is_sure():
+    sure, vague = Target((-40, 0), error_m=15), Target((150, 0), error_m=250)
+    flight = Flight(Scene(goal=None, targets=[sure, vague], zones=[box(-60, -8, 60, 8)])).fly(15)
+    assert np.linalg.norm(flight.flown().position - sure.position, axis=1).min() > 39
+
+
 def test_a_crossing_boat_forces_a_detour():
     flight = Flight(Scene(goal=(400, 0), targets=[Target((200, -132), (0, 6))])).fly(100, DONE)
     assert flight.state == "ARRIVED"

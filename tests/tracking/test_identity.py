@@ -24,6 +24,13 @@ def test_generated_flights_keep_their_identities(scene, fps):
     assert found["switches"] <= 4
 
 
+@pytest.mark.parametrize("seed", [23, 73, 362])
+def test_a_close_group_does_not_slip_by_one_place(seed):
+    run = list(flights.fly(flights.close_group, seed))
+    followed = labelled_sequence([shot.truth for shot in run], list(flights.follow(Tracker(), run)))
+    assert scores([followed], hota=False)["switches"] == 0
+
+
 @pytest.mark.parametrize("assumed", [(40, 45, 60), (30, 90, 81), (100, 35, 30), None])
 def test_nine_real_swimmers_keep_their_ids_at_two_frames_a_second(shared, assumed):
     (clip,) = footage.clips(shared / "data/seadronessee/train.json")

@@ -8,6 +8,7 @@ from skerry.core.frames import NativeFrame
 from skerry.errors import SkerryError
 from skerry.tracking import Tracker, TrackerSettings
 from skerry.values import Detections, Health, PoseError, TargetClass
+from tests.tracking.island import Replay
 from tests.tracking.scenes import SEES, USUAL_POSE, fleet, sightings, square
 
 BOAT = TargetClass.BOAT
@@ -85,10 +86,11 @@ def test_a_miss_counts_only_where_the_camera_could_have_seen(header, survives):
 def test_a_boat_out_of_view_coasts_until_its_time_is_up():
     tracker = Tracker()
     watch(tracker, [0, 0], seconds=5, velocity_mps=(5, 0), kind=BOAT)
-    watch(tracker, [], 5, 10, footprint_ne_m=square(10, (-100, 0)))
+    watch(tracker, [], 5, 50, footprint_ne_m=square(10, (-100, 0)))
     (boat,) = tracker.tracks()
-    assert abs(boat.position_ne_m[0] - 75) < min(10, boat.error_radius_m)
-    assert live_ids(tracker, 36_000_000) == live_ids(tracker, 2**62) == []
+    assert boat.velocity_ne_mps == pytest.approx((5, 0), abs=0.1)
+    assert abs(boat.position_ne_m[0] - 275) < min(10, boat.error_radius_m)
+    assert live_ids(tracker, 66_000_000) == live_ids(tracker, 2**62) == []
     assert watch(tracker, [75, 0], 1e6, kind=BOAT) == [2]
 
 
@@ -211,6 +213,19 @@ def test_the_island_gets_the_rows_that_come_nearest():
     np.testing.assert_array_equal(sent.columns["position_m"], whole.columns["position_m"][[1, 3]])
     np.testing.assert_allclose(sent.columns["velocity_mps"], [(0, 0), (0, -10)], atol=0.1)
     assert len(tracker.island_frame()) == 4
+
+
+def test_a_track_out_of_view_is_sent_as_a_reminder_that_restores_it_once():
+    tracker, island, away = Tracker(), Replay(), {"footprint_ne_m": square(10, (-100, 0))}
+    watch(tracker, [0, 0], seconds=5, velocity_mps=(5, 0), kind=BOAT)
+    for step in range(30):
+        watch(tracker, [-100, 0], 10 + step / 10, 0.1, **away)
+        island.take([tracker.island_frame(1, step)])
+    boat, swimmer = sorted(island.tracks(12_900_000), key=lambda track: track.id)
+    assert (boat.target_class, boat.confirmed, swimmer.target_class) == (BOAT, True, TargetClass.SWIMMER)
+    assert boat.position_ne_m == pytest.approx((64.5, 0), abs=1)
+    assert boat.error_radius_m > 0.8 * tracker.tracks()[0].error_radius_m
+    assert tracker.island_frame(limit=1).columns["id_hint"].tolist() == [swimmer.id]
 
 
 def boxes(centres_px, side_px=30.0):

@@ -45,9 +45,9 @@ class ReplayedIsland:
         state, place = self._state, self._state.anchor.position
         anchor = Anchor(place.latitude_e7 / 1e7, place.longitude_e7 / 1e7, state.anchor.sea_level_amsl_m)
         from_autopilot = self._aircraft.says(self._on_our_path(real), anchor, state.settings.system_id)
-        state.next_report_us = 0
+        state.next_report_us, state.tracks_were_sent = 0, False
         said = self._island.step(self._uptime_us, b"", from_autopilot)[0]
-        state.next_report_us = NEVER_US
+        state.next_report_us, state.tracks_were_sent = NEVER_US, True
         sent = {message.type: message for message in self._decoder.decode(said)}
         if lib.SK_MESSAGE_TRACKS not in sent:
             return None

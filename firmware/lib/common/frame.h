@@ -44,7 +44,7 @@ typedef struct {
     sk_vec2 position_m;
     sk_cov2 noise_m2;     /* The independent part only. */
     sk_vec2 velocity_mps; /* Starts a track; never fused. */
-    float confidence;
+    float confidence;     /* 0, with a hint, for a track of the companion's that this frame does not show. */
     uint8_t target_class; /* An sk_class. Enums differ in size between the board and the host. */
 } sk_measurement;
 
@@ -76,6 +76,7 @@ typedef struct {
     float confidence;
     uint8_t target_class;
     bool confirmed;
+    bool is_fading; /* Unseen for over half of the time that it may coast. */
 } sk_track_estimate;
 
 #endif

@@ -6,6 +6,7 @@
 #include "flight/time_private.h"
 
 #define TRACKS_PERIOD_US 50000u
+#define NEWS_FOR_US 30000u
 #define SETPOINT_PERIOD_US 20000u
 #define PROXIMITY_PERIOD_US 100000u
 #define RAD_PER_CDEG (SK_PI / 18000.0f)
@@ -26,7 +27,11 @@ static float steady_delay_s(const sk_island *island) {
 }
 
 static void track(sk_island *island, uint64_t now_us) {
-    (void)sk_replay_advance(&island->replay, now_us);
+    if (!sk_replay_advance(&island->replay, now_us) && island->frame_is_waiting) {
+        island->frame_is_waiting = false;
+        island->tracks_are_news_until_us = now_us + NEWS_FOR_US;
+        island->next_tracks_us = now_us;
+    }
     if (!sk_due(&island->next_tracks_us, now_us, TRACKS_PERIOD_US)) {
         return;
     }
@@ -58,6 +63,7 @@ static void navigate(sk_island *island, uint64_t now_us) {
                                     .commanding = island->authority.state == SK_AUTHORITY_COMMANDING,
                                     .vision_led = island->supervisor.state == SK_SUPERVISOR_VISION_LED,
                                     .steady_delay_s = steady_delay_s(island),
+                                    .height_error_m = island->height_error_m,
                                     .tracks = island->tracks,
                                     .track_count = island->track_count,
                                     .tracks_time_us = island->tracks_time_us};
@@ -85,17 +91,21 @@ static void note_states(sk_island *island) {
     status->counters[SK_COUNTER_WAYPOINTS_SKIPPED] = island->navigator.waypoints_skipped;
 }
 
-/* ArduCopter turns its nose, and so the camera, to where it flies. PX4 must be told to. False to leave it be. */
+/* Turns the nose, and so the camera, to a vessel or else to where it flies. ArduCopter would do the second by itself,
+ * but some of its versions stop once they have been given a heading. False to leave it be. */
 static bool choose_heading(const sk_island *island, sk_vec2 velocity_mps, float *heading_rad) {
     const uint8_t activity = island->navigator.activity;
-    if (island->autopilot.kind != SK_AUTOPILOT_PX4 || island->autopilot.heading_cdeg >= FULL_TURN_CDEG ||
-        (activity != SK_ACTIVITY_TO_WAYPOINT && activity != SK_ACTIVITY_FOLLOWING) ||
-        sk_vec2_length(velocity_mps) < TURNS_NOSE_ABOVE_MPS) {
+    const sk_lookout *lookout = &island->navigator.lookout;
+    const bool leads = (activity == SK_ACTIVITY_TO_WAYPOINT || activity == SK_ACTIVITY_FOLLOWING ||
+                        activity == SK_ACTIVITY_GIVING_WAY) &&
+                       sk_vec2_length(velocity_mps) >= TURNS_NOSE_ABOVE_MPS;
+    if (island->autopilot.heading_cdeg >= FULL_TURN_CDEG || !(leads || lookout->is_looking)) {
         return false;
     }
+    const sk_vec2 toward = lookout->is_looking ? lookout->toward_m : velocity_mps;
     const float now_rad = (float)island->autopilot.heading_cdeg * RAD_PER_CDEG;
     const sk_vec2 nose = {sk_cos(now_rad), sk_sin(now_rad)};
-    const float turn_rad = sk_atan2(sk_vec2_cross(nose, velocity_mps), sk_vec2_dot(nose, velocity_mps));
+    const float turn_rad = sk_atan2(sk_vec2_cross(nose, toward), sk_vec2_dot(nose, toward));
     const float wanted_rad = now_rad + sk_clamp(turn_rad, -MAX_HEADING_LEAD_RAD, MAX_HEADING_LEAD_RAD);
     *heading_rad = wanted_rad > SK_PI ? wanted_rad - 2.0f * SK_PI : wanted_rad;
     return true;
@@ -113,7 +123,7 @@ static void send_setpoint(sk_island *island, sk_outbox *outbox, uint64_t now_us)
     const sk_ned position_m = sk_pose_to_local_m(&island->pose, &setpoint);
     const bool with_position = has_path && now_us >= island->pose.unsettled_until_us;
     float heading_rad = 0.0f;
-    const bool with_heading = choose_heading(island, setpoint.velocity_mps, &heading_rad);
+    const bool with_heading = has_path && choose_heading(island, setpoint.velocity_mps, &heading_rad);
     island->status.counters[SK_COUNTER_SETPOINTS] += sk_send_setpoint(
         &island->autopilot, outbox, with_position ? &position_m : NULL,
         (sk_ned){setpoint.velocity_mps, 0.0f - setpoint.climb_mps}, with_heading ? &heading_rad : NULL, now_us);
@@ -136,7 +146,7 @@ static void speak_to_autopilot(sk_island *island, sk_outbox *outbox, uint64_t no
     send_setpoint(island, outbox, now_us);
     /* Not in the same step as the reports, which keeps the longest step short. */
     if (island->settings.send_obstacle_distance && now_us < island->next_report_us &&
-        sk_due(&island->next_proximity_us, now_us, PROXIMITY_PERIOD_US)) {
+        !sk_island_has_news(island, now_us) && sk_due(&island->next_proximity_us, now_us, PROXIMITY_PERIOD_US)) {
         send_proximity(island, outbox, now_us);
     }
     const bool widened = island->navigator.extra_margin_m + island->navigator.extra_headroom_m > 0.0f;

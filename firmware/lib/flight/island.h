@@ -40,6 +40,7 @@ typedef struct {
     uint16_t track_count;
     uint64_t tracks_time_us;
     sk_vec2 footprint_m[4];
+    float height_error_m; /* As the newest frame with a pose declared it. */
 
     sk_supervisor supervisor;
     sk_autopilot autopilot;
@@ -54,6 +55,9 @@ typedef struct {
     uint64_t next_proximity_us;
     uint64_t next_ping_us;
     uint64_t next_report_us;
+    uint64_t tracks_are_news_until_us;
+    bool frame_is_waiting; /* For the tracker. */
+    bool tracks_were_sent; /* In this period of the reports. */
     bool status_is_news;
 } sk_island;
 

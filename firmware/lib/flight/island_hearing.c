@@ -4,6 +4,8 @@
 #include "flight/time_private.h"
 
 #define FUTURE_TOLERANCE_US 50000
+/* The tracks are read out after each frame, unless frames come so fast that this would only add load. */
+#define LEAST_AWAITED_PERIOD_S 0.04f
 #define NEARBY_ANCHOR_M 5000.0f /* Where the two norths differ by about a tenth of a degree. */
 
 static void count(sk_island *island, sk_counter counter) { island->status.counters[counter]++; }
@@ -121,8 +123,12 @@ static void hear_frame(sk_island *island, sk_frame *frame, sk_measurement *measu
     if (result == SK_REPLAY_LATE) {
         count(island, SK_COUNTER_FRAMES_REPLAYED);
     } else {
+        island->frame_is_waiting = island->timing.frame_period_s > LEAST_AWAITED_PERIOD_S;
         for (size_t i = 0; i < 4; i++) {
             island->footprint_m[i] = sk_vec2_add(frame->footprint_m[i], island->tracker_anchor_m);
+        }
+        if ((frame->health & SK_HEALTH_POSE_FRESH) != 0) {
+            island->height_error_m = frame->pose_error.height_m;
         }
     }
     sk_supervisor_observe(&island->supervisor, &island->timing, frame, capture_us, now_us);

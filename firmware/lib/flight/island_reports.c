@@ -90,12 +90,15 @@ void sk_island_report(sk_island *island, sk_outbox *outbox, uint64_t now_us) {
         message.payload.island_hello = island->hello;
         send(&message, SK_MESSAGE_ISLAND_HELLO, outbox);
     }
-    if (due || island->status_is_news) {
+    const bool sends_tracks = due ? !island->tracks_were_sent : sk_island_has_news(island, now_us);
+    island->tracks_were_sent = !due && (island->tracks_were_sent || sends_tracks);
+    if (due || sends_tracks || island->status_is_news) {
         island->status_is_news = false;
         complete_status(island, &message.payload.status, now_us);
         send(&message, SK_MESSAGE_STATUS, outbox);
     }
-    if (due && island->companion.has_given_orders) {
+    if (sends_tracks && island->companion.has_given_orders) {
+        island->tracks_are_news_until_us = 0;
         sk_island_list_tracks(island, &message.payload.tracks, now_us);
         send(&message, SK_MESSAGE_TRACKS, outbox);
         list_path(island, &message.payload.path, now_us);

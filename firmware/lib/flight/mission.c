@@ -28,11 +28,14 @@ static void go_to(sk_mission *mission, uint16_t waypoint) {
     mission->stuck_s = 0.0f;
 }
 
-void sk_mission_load(sk_mission *mission, const sk_mission_window *window) {
+void sk_mission_load(sk_mission *mission, const sk_mission_window *window, const sk_anchor *anchor) {
     if (window->id != mission->window.id || window->first > mission->waypoint) {
         go_to(mission, window->first);
     }
     mission->window = *window;
+    for (size_t i = 0; i < window->count; i++) {
+        (void)sk_from_anchor(anchor->position, window->waypoints[i].position, &mission->places_m[i]);
+    }
 }
 
 bool sk_mission_is_done(const sk_mission *mission) {
@@ -56,7 +59,8 @@ bool sk_mission_leg(const sk_mission *mission, int ahead, const sk_anchor *ancho
     leg->accept_radius_m =
         waypoint->accept_radius_m > 0.0f ? sk_max(waypoint->accept_radius_m, MIN_ACCEPT_RADIUS_M) : ACCEPT_RADIUS_M;
     leg->wait_s = waypoint->wait_s;
-    return sk_from_anchor(anchor->position, waypoint->position, &leg->position_m);
+    leg->position_m = mission->places_m[index];
+    return true;
 }
 
 bool sk_mission_advance(sk_mission *mission, const sk_leg *leg, const sk_kinematics *aircraft, bool trying,

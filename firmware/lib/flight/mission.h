@@ -7,6 +7,7 @@
 /* All zeros has no mission. */
 typedef struct {
     sk_mission_window window;
+    sk_vec2 places_m[SK_ORDERS_MAX_WAYPOINTS]; /* Its waypoints from the anchor: too dear to work out at every step. */
     uint16_t waypoint; /* The first unfinished one. */
     bool is_turning;   /* The path already leads on through this waypoint to the next. */
     bool has_arrived;
@@ -26,8 +27,9 @@ typedef struct {
 
 bool sk_mission_window_is_sound(const sk_mission_window *window, const sk_anchor *anchor);
 
-/* Another mission starts at the window's first waypoint. The same one moves on to it, but never back. */
-void sk_mission_load(sk_mission *mission, const sk_mission_window *window);
+/* The window must be sound. Another mission starts at the window's first waypoint. The same one moves on to it,
+ * but never back. */
+void sk_mission_load(sk_mission *mission, const sk_mission_window *window, const sk_anchor *anchor);
 
 bool sk_mission_is_done(const sk_mission *mission);
 

@@ -9,11 +9,19 @@
 #define UNSEEN_MANOEUVRE_MPS \
     2.0f /* How fast a target may leave its predicted course while the picture is on its way. */
 #define ADVICE_PERIOD_US 1000000u
+#define LOOKOUT_PERIOD_US 200000u
 #define MARGIN_PER_ERROR 2.0f /* Going from speeding up to braking can double the error of either. */
 #define ERROR_AHEAD_S 1.0f    /* On a short leg, the error of position alone shows too late. */
 #define MARGIN_STEP_M 1.0f
 #define LEAST_SPEED_SHARE 0.3f
+#define DEVIATIONS_IN_95_PERCENT 2.0f
 #define JUMP_SETTLING_US 2000000u
+#define AT_REST_MPS 0.2f
+#define UNDER_WAY_MPS 1.0f
+#define START_S 2.0f /* Long enough that an autopilot's usual lag is a small part of it. */
+#define WEAK_SHARE 0.5f
+#define STRENGTH_USED 0.8f
+#define LEAST_ACCELERATION_MPS2 0.2f
 
 static sk_planner_config config_of(const sk_settings *settings) {
     sk_planner_config config = sk_planner_default_config();
@@ -76,7 +84,7 @@ sk_verdict sk_navigator_obey(sk_navigator *navigator, const sk_orders *orders, b
     for (size_t i = 0; i < orders->zone_count; i++) {
         navigator->fenced |= orders->zones[i].keep_in;
     }
-    sk_mission_load(&navigator->mission, &orders->mission);
+    sk_mission_load(&navigator->mission, &orders->mission, &orders->anchor);
     navigator->follow_id = orders->follow_id;
     return SK_VERDICT_APPLIED;
 }
@@ -98,6 +106,40 @@ static void widen(float *extra_m, const sk_planner_config *config, float error_m
     }
 }
 
+/* Only a start from rest is judged. At speed, an autopilot's own speed limit looks the same, and a longer way to stop
+ * might no longer fit inside the fence. */
+static void judge_start(sk_navigator *navigator, const sk_path_point *setpoint, const sk_kinematics *aircraft,
+                        uint64_t now_us) {
+    const float asked_mps = sk_vec2_length(setpoint->velocity_mps);
+    if (asked_mps < AT_REST_MPS) {
+        navigator->start_mps = aircraft->velocity_mps;
+        navigator->start_us = sk_vec2_length(aircraft->velocity_mps) < UNDER_WAY_MPS ? now_us : 0u;
+    } else if (navigator->start_us != 0u && sk_elapsed_s(navigator->start_us, now_us) >= START_S) {
+        const float gained_mps = sk_vec2_distance(aircraft->velocity_mps, navigator->start_mps);
+        navigator->start_us = 0;
+        /* One that does not move at all is not being obeyed, which says nothing of its strength. */
+        if (asked_mps > UNDER_WAY_MPS && gained_mps > AT_REST_MPS && gained_mps < WEAK_SHARE * asked_mps) {
+            navigator->acceleration_mps2 = sk_max(STRENGTH_USED * gained_mps / START_S, LEAST_ACCELERATION_MPS2);
+        }
+    }
+}
+
+/* No margin holds an aircraft that needs several times the planned distance to stop, so it is planned for as it is. */
+static void allow_for_weakness(sk_navigator *navigator) {
+    float most_mps2 = navigator->config.limits.acceleration_mps2;
+    if (navigator->acceleration_mps2 > 0.0f) {
+        most_mps2 = sk_min(most_mps2, navigator->acceleration_mps2);
+        navigator->speed_limit_mps =
+            sk_min(navigator->speed_limit_mps, 0.5f * navigator->config.look_ahead_s * most_mps2);
+    }
+    if (most_mps2 != navigator->planner.config.limits.acceleration_mps2) {
+        sk_planner_config config = navigator->config;
+        config.limits.acceleration_mps2 = most_mps2;
+        sk_planner_init(&navigator->planner, &config);
+        navigator->in_control = false;
+    }
+}
+
 /* Planning afresh would not keep a straying aircraft in: it moves the setpoint after the aircraft. So the margins
  * grow instead. They never shrink in flight, since weak brakes do not show on a long straight leg. */
 static void allow_for_tracking(sk_navigator *navigator, const sk_situation *situation, uint64_t now_us) {
@@ -113,6 +155,9 @@ static void allow_for_tracking(sk_navigator *navigator, const sk_situation *situ
             sk_vec2_add_scaled(off_m, sk_vec2_sub(aircraft->velocity_mps, setpoint.velocity_mps), ERROR_AHEAD_S);
         widen(&navigator->extra_margin_m, config, sk_max(sk_vec2_length(off_m), sk_vec2_length(soon_m)));
         widen(&navigator->extra_headroom_m, config, fabsf(setpoint.height_m - aircraft->height_above_sea_m));
+        judge_start(navigator, &setpoint, aircraft, now_us);
+    } else {
+        navigator->start_us = 0;
     }
     /* It also slows, or catching up with its setpoint would carry the aircraft past it. */
     const float share = (config->margin_m + MARGIN_STEP_M) / (config->margin_m + navigator->extra_margin_m);
@@ -221,6 +266,7 @@ void sk_navigator_step(sk_navigator *navigator, const sk_situation *situation, u
         return;
     }
     allow_for_tracking(navigator, situation, now_us);
+    allow_for_weakness(navigator);
     sk_planner_input input = {
         .goal = {.kind = SK_GOAL_HOLD},
         .aircraft = {aircraft->position_m, aircraft->velocity_mps, aircraft->height_above_sea_m, aircraft->climb_mps},
@@ -231,7 +277,7 @@ void sk_navigator_step(sk_navigator *navigator, const sk_situation *situation, u
         .extra_standoff_m = navigator->delay_margin_m,
         .speed_limit_mps = navigator->speed_limit_mps,
         .extra_margin_m = navigator->extra_margin_m,
-        .extra_headroom_m = navigator->extra_headroom_m};
+        .extra_headroom_m = navigator->extra_headroom_m + DEVIATIONS_IN_95_PERCENT * situation->height_error_m};
     keep_path_with_aircraft(navigator, situation, &input.aircraft, now_us);
     sk_leg leg = {0};
     const sk_activity intended = choose_goal(navigator, situation, &input.goal, &leg);
@@ -241,6 +287,11 @@ void sk_navigator_step(sk_navigator *navigator, const sk_situation *situation, u
     navigator->plans += navigator->planner.counters.paths - paths;
     navigator->activity = (uint8_t)activity_of(plan, intended);
     navigator->goal = input.goal;
+    if (sk_due(&navigator->next_lookout_us, now_us, LOOKOUT_PERIOD_US)) {
+        const bool is_held_up =
+            navigator->activity == SK_ACTIVITY_GIVING_WAY || navigator->activity == SK_ACTIVITY_HOLD_NO_PATH;
+        sk_lookout_update(&navigator->lookout, &navigator->config, &input, is_held_up, now_us);
+    }
     if (intended == SK_ACTIVITY_TO_WAYPOINT || intended == SK_ACTIVITY_WAITING_AT_WAYPOINT) {
         advance_mission(navigator, situation, &leg, plan, elapsed_s);
     }
@@ -249,6 +300,7 @@ void sk_navigator_step(sk_navigator *navigator, const sk_situation *situation, u
 void sk_navigator_end_flight(sk_navigator *navigator) {
     navigator->extra_margin_m = 0.0f;
     navigator->extra_headroom_m = 0.0f;
+    navigator->acceleration_mps2 = 0.0f;
     if (sk_mission_is_done(&navigator->mission)) {
         sk_mission_restart(&navigator->mission);
     }

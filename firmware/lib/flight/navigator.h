@@ -2,6 +2,7 @@
 #ifndef SK_NAVIGATOR_H
 #define SK_NAVIGATOR_H
 
+#include "flight/lookout.h"
 #include "flight/mission.h"
 #include "planning/planner.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     bool commanding;
     bool vision_led;
     float steady_delay_s;
+    float height_error_m; /* One deviation, of the aircraft's height above the sea. */
     const sk_track_estimate *tracks;
     uint16_t track_count;
     uint64_t tracks_time_us;
@@ -25,6 +27,7 @@ typedef struct {
     sk_planner_config config;
     sk_fence fence;
     sk_mission mission;
+    sk_lookout lookout;
     sk_goal goal; /* As last given to the planner. */
     uint32_t follow_id;
     float follow_height_m; /* The aircraft's when it began to follow; 0 before. */
@@ -32,9 +35,13 @@ typedef struct {
     float delay_margin_m;
     float extra_margin_m; /* For the worst tracking of this flight. */
     float extra_headroom_m;
+    float acceleration_mps2; /* What a weak aircraft has shown that it can do; 0 if it keeps up. */
+    sk_vec2 start_mps;       /* The aircraft's velocity when its setpoint was last at rest, */
+    uint64_t start_us;       /* and when that was; 0 once that start has been judged. */
     uint64_t jump_settled_us;
     uint64_t stepped_us;
     uint64_t next_advice_us;
+    uint64_t next_lookout_us;
     uint32_t plans;
     uint32_t waypoints_skipped;
     uint8_t activity; /* An sk_activity. While it is idle there is no setpoint. */

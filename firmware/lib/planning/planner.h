@@ -55,7 +55,7 @@ typedef struct {
     float extra_standoff_m;  /* For delay: added to every radius. */
     float speed_limit_mps;   /* Lowers the configured limit, also when giving way. 0 for none. */
     float extra_margin_m;    /* For poor tracking: kept from the fence and every stand-off, beyond the margin. */
-    float extra_headroom_m;  /* The same, above every stand-off. */
+    float extra_headroom_m;  /* The same above every stand-off, also for the error of its height. */
 } sk_planner_input;
 
 typedef enum {
@@ -130,6 +130,9 @@ sk_plan_state sk_planner_advance(sk_planner *planner, uint64_t now_us, const sk_
 
 /* Continuous in position and velocity from one restart to the next. Also gives the path ahead, for a later time. */
 sk_path_point sk_planner_setpoint(const sk_planner *planner, uint64_t time_us);
+
+/* Whether a class has no engine. */
+bool sk_is_adrift(uint8_t target_class);
 
 /* The cylinder that the planner keeps out of, less its margin, `ahead_s` after the track's time. It has no size for a
  * faint track that is not confirmed. */

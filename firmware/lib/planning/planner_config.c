@@ -3,9 +3,11 @@
 
 /* A fainter track is avoided only once it is confirmed, or each false box would turn the aircraft. */
 #define PLAIN_CONFIDENCE 0.5f
-/* Out of view, a swimmer's error grows far faster than a swimmer moves. A vessel's does not, and counts in full,
- * as does any pose error. */
+/* Out of view, a swimmer's error grows far faster than a swimmer moves. Any pose error counts in full. */
 #define MAX_ADRIFT_GROWTH_M 40.0f
+/* So does a vessel's error, until its track fades: then it could be anywhere, and only the place that its course
+ * leads to is avoided. */
+#define MAX_FADED_GROWTH_M 60.0f
 
 sk_planner_config sk_planner_default_config(void) {
     return (sk_planner_config){
@@ -52,20 +54,24 @@ bool sk_planner_config_is_valid(const sk_planner_config *config) {
     return valid && config->look_ahead_s >= limits->speed_mps / limits->acceleration_mps2;
 }
 
+bool sk_is_adrift(uint8_t target_class) {
+    return target_class == SK_CLASS_SWIMMER || target_class == SK_CLASS_BUOY ||
+           target_class == SK_CLASS_LIFE_SAVING_APPLIANCES;
+}
+
 sk_cylinder sk_planner_standoff(const sk_planner_config *config, const sk_track_estimate *track, float ahead_s,
                                 float extra_standoff_m) {
     const sk_standoff *standoff =
         &config->standoffs[track->target_class < SK_CLASS_COUNT ? track->target_class : SK_CLASS_OTHER];
     const sk_vec2 centre_m = sk_vec2_add_scaled(track->position_m, track->velocity_mps, ahead_s);
     if (!track->confirmed && track->confidence < PLAIN_CONFIDENCE) {
-        return (sk_cylinder){centre_m, track->velocity_mps, 0.0f, 0.0f};
+        return (sk_cylinder){centre_m, track->velocity_mps, 0.0f, 0.0f, 0.0f};
     }
     const float error_m = track->error_radius_m + track->velocity_error_mps * (config->reaction_s + fabsf(ahead_s));
-    const bool is_adrift = track->target_class == SK_CLASS_SWIMMER || track->target_class == SK_CLASS_BUOY ||
-                           track->target_class == SK_CLASS_LIFE_SAVING_APPLIANCES;
+    const bool is_adrift = sk_is_adrift(track->target_class);
     /* The checker stops for an error that is not finite. */
-    const float most_m = track->pose_error_m + MAX_ADRIFT_GROWTH_M;
-    const float growth_m = is_adrift && sk_is_finite(error_m) ? sk_min(error_m, most_m) : error_m;
+    const float most_m = track->pose_error_m + (is_adrift ? MAX_ADRIFT_GROWTH_M : MAX_FADED_GROWTH_M);
+    const float growth_m = (is_adrift || track->is_fading) && sk_is_finite(error_m) ? sk_min(error_m, most_m) : error_m;
     return (sk_cylinder){centre_m, track->velocity_mps, standoff->radius_m + growth_m + extra_standoff_m,
-                         standoff->height_m};
+                         standoff->height_m, growth_m};
 }

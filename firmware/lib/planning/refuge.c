@@ -10,7 +10,7 @@
 #define RINGS 5u
 #define INSTANTS 48u
 #define HORIZON_RATIO 1.25f /* Past the look-ahead, so that a refuge is not given up as soon as it is chosen. */
-#define LANE_S 90.0f        /* A stop on a vessel's course costs even this far ahead, or it would herd the aircraft. */
+#define LANE_S 90.0f       /* A stop on a vessel's course costs even this far ahead, or it would herd the aircraft. */
 #define TIMING_SLACK_S 0.5f
 #define CHECK_WORK 70000u
 
@@ -55,12 +55,15 @@ static hazard assess(sk_refuge *refuge, const sk_trajectory *trajectory, float f
         const float speed_mps = sk_vec2_length(cylinder->velocity_mps);
         const float slack_m = refuge->request.slack_m + TIMING_SLACK_S * speed_mps;
         const float first_m = sk_max(depth_m(cylinder, &path[0], 0.0f), 0.0f);
+        /* Where it must intrude, the wide stand-off of a target that could be anywhere is the lesser risk. */
+        const float chance = sk_square(1.0f - cylinder->error_m / sk_max(cylinder->radius_m, 1.0f));
         bool caught = false;
         uint32_t i = 0;
         while (i < INSTANTS) {
             const float inside_m = depth_m(cylinder, &path[i], step_s * (float)i);
             if (path[i].height_m < cylinder->top_m) {
-                total.cost += step_s * (sk_max(inside_m + slack_m, 0.0f) + INTRUSION_WEIGHT * sk_max(inside_m, 0.0f));
+                const float intrusion_m = chance * sk_max(inside_m, 0.0f) + sk_max(inside_m - cylinder->error_m, 0.0f);
+                total.cost += step_s * (chance * sk_max(inside_m + slack_m, 0.0f) + INTRUSION_WEIGHT * intrusion_m);
             }
             caught |= inside_m > (i + 1 < INSTANTS ? first_m + refuge->request.slack_m : 0.0f) ||
                       (first_m == 0.0f && inside_m > 0.0f);
@@ -72,7 +75,7 @@ static hazard assess(sk_refuge *refuge, const sk_trajectory *trajectory, float f
         if (stop.height_m < cylinder->top_m) {
             const float lane_m = sk_distance_to_segment(stop.position_m, sk_cylinder_centre(cylinder, stop_in_s),
                                                         sk_cylinder_centre(cylinder, stop_in_s + LANE_S));
-            total.cost += sk_max(cylinder->radius_m + slack_m - lane_m, 0.0f);
+            total.cost += chance * sk_max(cylinder->radius_m + slack_m - lane_m, 0.0f);
         }
         total.climb_to_m = sk_max(total.climb_to_m, caught ? cylinder->top_m + refuge->request.slack_m : 0.0f);
         refuge->work += SK_WORK_SEGMENT;

@@ -21,6 +21,7 @@ typedef struct {
     sk_vec2 velocity_mps;
     float radius_m;
     float top_m;
+    float error_m; /* The part of the radius that is there only because the target's place is in doubt. */
 } sk_cylinder;
 
 typedef struct {

@@ -17,7 +17,9 @@
 
 #define GATE_DISTANCE2 20.0f
 #define JOLT_COST 4.0f /* Log odds. */
-#define RIVAL_APART_M 1.0f
+#define RIVAL_APART_M 0.6f
+#define CROWD 4u
+#define CROWD_DOUBT_ODDS 5.0f
 #define MAX_SHAKE_GAP_S 1.0f
 #define SHAKE_MEMORY_S 2.0f
 #define NOISE_MEMORY_S 0.5f
@@ -381,13 +383,21 @@ static void follow_warp(sk_tracker_work *work, uint16_t index) {
     work->work += WORK_PER_TRACK;
 }
 
+/* A crowd that was in sight until now loses nothing by waiting a frame, and a slip by one place swaps all its ids. */
+static float doubt_odds(const sk_tracker_work *work) {
+    const sk_alignment *alignment = &work->alignment;
+    const bool is_crowd =
+        alignment->landmark_count >= CROWD && work->tracker->tracks[alignment->landmarks[CROWD - 1u]].missed_s == 0.0f;
+    return is_crowd ? CROWD_DOUBT_ODDS : SK_DOUBT_ODDS;
+}
+
 void sk_alignment_apply(sk_tracker_work *work) {
     const sk_tracker *tracker = work->tracker;
     const sk_frame *frame = &work->frame;
     sk_alignment *alignment = &work->alignment;
     /* With half of a close group hidden, the rest may fit two places alike. The next frame will tell. */
     alignment->is_doubtful = alignment->attempts == ATTEMPTS && alignment->rival_score > 0.0f &&
-                             alignment->best.score - alignment->rival_score < SK_DOUBT_ODDS &&
+                             alignment->best.score - alignment->rival_score < doubt_odds(work) &&
                              sk_may_wait(work, alignment->gap_s);
     if (alignment->is_doubtful) {
         alignment->best = (sk_hypothesis){.score = 0.0f};

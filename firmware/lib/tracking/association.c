@@ -28,10 +28,9 @@ static bool is_within(sk_vec2 a, float low, float high) {
     return a.north >= low && a.north <= high && a.east >= low && a.east <= high;
 }
 
-static bool is_usable(const sk_measurement *measurement, sk_vec2 extent, float least_confidence) {
+static bool is_usable(const sk_measurement *measurement, sk_vec2 extent) {
     const sk_cov2 noise_m2 = measurement->noise_m2;
-    return measurement->confidence >= least_confidence &&
-           is_within(measurement->position_m, -SK_MAX_RANGE_M, SK_MAX_RANGE_M) &&
+    return is_within(measurement->position_m, -SK_MAX_RANGE_M, SK_MAX_RANGE_M) &&
            is_within(extent, MIN_EXTENT, SK_MAX_RANGE_M) &&
            is_within((sk_vec2){noise_m2.nn, noise_m2.ee}, 0.0f, MAX_NOISE_M2) && sk_is_finite(noise_m2.ne);
 }
@@ -43,8 +42,10 @@ void sk_prepare_measurements(sk_tracker_work *work) {
         const sk_measurement *measurement = &work->frame.measurements[row];
         const sk_vec2 extent = sk_extent_of(work, row);
         sk_measurement_work *prepared = &work->measurements[row];
+        const bool is_sound = is_placed && is_usable(measurement, extent);
         *prepared = (sk_measurement_work){
-            .usable = is_placed && is_usable(measurement, extent, NEGLIGIBLE_SHARE * settings->start_confidence)};
+            .usable = is_sound && measurement->confidence >= NEGLIGIBLE_SHARE * settings->start_confidence,
+            .is_reminder = is_sound && sk_is_reminder(measurement)};
         if (!prepared->usable) {
             continue;
         }

@@ -3,6 +3,7 @@
 #include "tracking/stages_private.h"
 
 #define MAX_AHEAD_US 1000000000u
+#define LAST_REMINDER_S 10.0f
 
 static float seconds_between(uint64_t from_us, uint64_t to_us) {
     const bool is_ahead = to_us - from_us <= (uint64_t)INT64_MAX;
@@ -39,6 +40,7 @@ static sk_track_estimate estimate(const sk_tracker *tracker, const sk_track *tra
         .confidence = track->confidence,
         .target_class = track->target_class,
         .confirmed = track->confirmed,
+        .is_fading = (float)track->unseen_us / SK_US_PER_S + ahead_s > 0.5f * sk_settings_of(tracker, track)->coast_s,
     };
 }
 
@@ -53,28 +55,52 @@ uint16_t sk_tracker_estimates(const sk_tracker *tracker, uint64_t time_us, sk_tr
     return count;
 }
 
+/* Not one that is about to end, which the island may have ended already. */
+static bool is_worth_recalling(const sk_tracker_work *work, uint16_t index) {
+    const sk_track *track = &work->tracker->tracks[index];
+    return track->confirmed && track->unseen_us > SK_COASTING_US && !work->tracks[index].in_view &&
+           !sk_track_has_ended(work->tracker, track, LAST_REMINDER_S);
+}
+
+/* Of the tracks that are not yet selected, and were seen in this frame or else were not. */
+static uint16_t nearest_track(const sk_tracker_work *work, bool was_seen) {
+    uint16_t nearest = SK_UNASSIGNED;
+    for (uint16_t index = 0; index < work->tracker->count; index++) {
+        if ((was_seen ? work->columns[index].row != SK_UNASSIGNED : is_worth_recalling(work, index)) &&
+            !work->tracks[index].is_selected &&
+            (nearest == SK_UNASSIGNED || work->tracks[index].clearance_m < work->tracks[nearest].clearance_m)) {
+            nearest = index;
+        }
+    }
+    return nearest;
+}
+
 uint16_t sk_tracker_select(sk_tracker_work *work, sk_measurement *selected, uint16_t limit) {
     const sk_tracker *tracker = work->tracker;
     for (uint16_t index = 0; index < tracker->count; index++) {
         work->tracks[index].is_selected = false;
     }
-    for (uint16_t count = 0; count < limit; count++) {
-        uint16_t nearest = SK_UNASSIGNED;
-        for (uint16_t index = 0; index < tracker->count; index++) {
-            if (work->columns[index].row != SK_UNASSIGNED && !work->tracks[index].is_selected &&
-                (nearest == SK_UNASSIGNED || work->tracks[index].clearance_m < work->tracks[nearest].clearance_m)) {
-                nearest = index;
-            }
-        }
+    bool was_seen = true;
+    uint16_t count = 0;
+    while (count < limit) {
+        const uint16_t nearest = nearest_track(work, was_seen);
         if (nearest == SK_UNASSIGNED) {
-            return count;
+            if (!was_seen) {
+                break;
+            }
+            was_seen = false;
+            continue;
         }
+        const sk_track *track = &tracker->tracks[nearest];
         sk_gaussian combined;
-        sk_track_state(&tracker->tracks[nearest], &combined);
+        sk_track_state(track, &combined);
         work->tracks[nearest].is_selected = true;
-        selected[count] = work->frame.measurements[work->columns[nearest].row];
-        selected[count].id_hint = tracker->tracks[nearest].id;
-        selected[count].velocity_mps = combined.velocity_mps;
+        selected[count] = was_seen ? work->frame.measurements[work->columns[nearest].row]
+                                   : (sk_measurement){.position_m = combined.position_m,
+                                                      .noise_m2 = sk_cov2_add(combined.pp, track->shared_error_m2),
+                                                      .target_class = track->target_class};
+        selected[count].id_hint = track->id;
+        selected[count++].velocity_mps = combined.velocity_mps;
     }
-    return limit;
+    return count;
 }

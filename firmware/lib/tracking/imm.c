@@ -249,6 +249,12 @@ void sk_imm_displace(sk_imm *imm, sk_vec2 shift_m, sk_cov2 shift_error_m2) {
     }
 }
 
+void sk_imm_push(sk_imm *imm, sk_vec2 gain_mps) {
+    for (int mode = 0; mode < SK_MOTION_COUNT; mode++) {
+        imm->modes[mode].velocity_mps = sk_vec2_add(imm->modes[mode].velocity_mps, gain_mps);
+    }
+}
+
 /* The position's blocks are scaled by R / S and not subtracted from, which would cancel after a long gap. */
 static void fuse(sk_gaussian *g, sk_vec2 innovation_m, sk_cov2 noise_m2, sk_cov2 precision) {
     const sk_vec2 pull = sk_cov2_times(precision, innovation_m);

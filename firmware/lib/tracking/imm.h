@@ -55,6 +55,9 @@ void sk_imm_predict(sk_imm *imm, const sk_dynamics *dynamics, float scale, float
 /* Moves the target, and widens its position, with no effect on its velocity. */
 void sk_imm_displace(sk_imm *imm, sk_vec2 shift_m, sk_cov2 shift_error_m2);
 
+/* Adds to the target's velocity. */
+void sk_imm_push(sk_imm *imm, sk_vec2 gain_mps);
+
 /* Fuses a measured position. The noise is positive definite. */
 void sk_imm_correct(sk_imm *imm, sk_vec2 position_m, sk_cov2 noise_m2);
 

@@ -12,6 +12,8 @@
 #define EXTENT_GAIN 0.3f
 #define MAX_CLASS_LEAD 15u
 #define MAX_BIRTH_SPEED_MPS 100.0f
+#define RECALLED_SPEED_SHARE 0.25f
+#define RECALLED_CONFIDENCE 0.5f
 #define THREAT_HORIZON_S 15.0f
 
 /* A hinted measurement beyond this restarts its track's filter, which would take the jump for speed. */
@@ -168,6 +170,39 @@ static uint16_t place_for(sk_tracker_work *work, const sk_measurement *measureme
     return place;
 }
 
+static bool is_forgotten(sk_tracker_work *work, uint32_t id_hint) {
+    const sk_tracker *tracker = work->tracker;
+    work->work += WORK_PER_CLEARANCE;
+    for (uint16_t index = 0; index < tracker->count; index++) {
+        if (tracker->tracks[index].id_hint == id_hint) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool starts_track(sk_tracker_work *work, uint16_t row) {
+    const sk_measurement *measurement = &work->frame.measurements[row];
+    if (work->measurements[row].is_reminder) {
+        return is_forgotten(work, measurement->id_hint);
+    }
+    return work->measurements[row].usable && work->measurements[row].track_id == 0u &&
+           (measurement->id_hint != 0u || measurement->confidence >= work->tracker->settings->start_confidence);
+}
+
+/* The reminder's noise is the track's whole error, and its velocity has been filtered. */
+static void recall(const sk_tracker *tracker, sk_track *track, const sk_measurement *reminder) {
+    sk_dynamics dynamics = sk_settings_of(tracker, track)->dynamics;
+    dynamics.birth_speed_mps *= RECALLED_SPEED_SHARE;
+    const sk_cov2 error_m2 = sk_cov2_add(sk_cov2_repaired(reminder->noise_m2), (sk_cov2){1.0f, 0.0f, 1.0f});
+    sk_imm_start(&track->motion, &dynamics, 1.0f, reminder->position_m, sk_conditioned(error_m2),
+                 birth_velocity_mps(reminder));
+    track->id_hint = reminder->id_hint;
+    track->unseen_us = SK_COASTING_US;
+    track->confidence = RECALLED_CONFIDENCE;
+    track->confirmed = true;
+}
+
 void sk_start_tracks(sk_tracker_work *work) {
     sk_tracker *tracker = work->tracker;
     for (uint16_t index = 0; index < tracker->count; index++) {
@@ -176,8 +211,7 @@ void sk_start_tracks(sk_tracker_work *work) {
     work->work += WORK_PER_CLEARANCE * tracker->count;
     for (uint16_t row = 0; row < work->frame.measurement_count; row++) {
         const sk_measurement *measurement = &work->frame.measurements[row];
-        if (!work->measurements[row].usable || work->measurements[row].track_id != 0u ||
-            (measurement->id_hint == 0u && measurement->confidence < tracker->settings->start_confidence)) {
+        if (!starts_track(work, row)) {
             continue;
         }
         work->work += WORK_PER_BIRTH;
@@ -191,8 +225,12 @@ void sk_start_tracks(sk_tracker_work *work) {
                             .extent = sk_extent_of(work, row),
                             .confidence = sk_min(measurement->confidence, 1.0f),
                             .target_class = sk_class_of(measurement)};
-        start_filter(work, track, row);
-        record_sighting(work, track, row);
+        if (work->measurements[row].is_reminder) {
+            recall(tracker, track, measurement);
+        } else {
+            start_filter(work, track, row);
+            record_sighting(work, track, row);
+        }
         work->tracks[place].clearance_m = track_clearance_m(tracker, track);
         work->columns[place].row = row;
         tracker->count = place == tracker->count ? (uint16_t)(place + 1u) : tracker->count;

@@ -28,7 +28,7 @@ static const sk_class_settings VESSEL = {
                  .share = {0.1f, 0.65f, 0.25f}},
     .centre_error_m = 0.4f,
     .lost_after_s = 5.0f,
-    .coast_s = 30.0f,
+    .coast_s = 60.0f,
     .is_vessel = true,
 };
 

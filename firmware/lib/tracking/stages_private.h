@@ -9,6 +9,7 @@
 
 #define SK_US_PER_S 1e6f
 #define SK_MAX_RANGE_M 1e6f
+#define SK_COASTING_US 1000000u /* A track unseen for longer is out of sight, and not just missed. */
 
 /* Innovations are scored as Student's t, since waves and box edges have heavier tails than a Gaussian. */
 #define SK_TAIL_DEGREES 8.0f
@@ -52,6 +53,10 @@ static inline float sk_scale_of(sk_vec2 extent) { return sqrtf(extent.north * ex
 static inline void sk_track_state(const sk_track *track, sk_gaussian *state) {
     sk_imm_combine(&track->motion, state);
     state->velocity_mps = sk_vec2_add(state->velocity_mps, track->carried_mps);
+}
+
+static inline bool sk_is_reminder(const sk_measurement *measurement) {
+    return measurement->id_hint != 0u && measurement->confidence == 0.0f;
 }
 
 /* Whether a track at sea, unseen for this long, can pass over a doubtful frame. So doubt never starves a track. */

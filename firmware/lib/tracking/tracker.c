@@ -5,7 +5,7 @@
 enum { IDLE, PREDICT, ALIGN, GATE, ASSIGN, CORRECT };
 
 #define MAX_ELAPSED_US 1000000000u
-#define FIRST_COMMON_NOISE 0.6f
+#define FIRST_COMMON_NOISE 0.8f
 #define MAX_ANCHOR_GAP_US 2000000u
 #define AIRCRAFT_SPEED_MPS 10.0f /* One deviation. */
 
@@ -16,6 +16,7 @@ enum { IDLE, PREDICT, ALIGN, GATE, ASSIGN, CORRECT };
 
 #define WORK_PER_FRAME 2000u
 #define WORK_PER_PREDICTION 2800u
+#define WORK_PER_RECKONING 900u
 #define WORK_PER_ASSIGNMENT_STEP 14u
 
 void sk_tracker_init(sk_tracker *tracker, const sk_tracker_settings *settings, sk_track *tracks, uint16_t capacity,
@@ -109,6 +110,19 @@ static void expect(sk_tracker_work *work, const sk_track *track, sk_track_work *
     };
 }
 
+/* The mean over all that an unseen vessel may do slows down, since it may stop or turn either way. But the likeliest
+ * by far is that it holds on, and an aircraft that kept clear of the mean would wait on its course. */
+static void reckon(sk_imm *motion, const sk_dynamics *dynamics, float elapsed_s) {
+    sk_gaussian state;
+    sk_imm_combine(motion, &state);
+    const sk_vec2 velocity_mps = state.velocity_mps;
+    const sk_vec2 position_m = sk_vec2_add_scaled(state.position_m, velocity_mps, elapsed_s);
+    sk_imm_predict(motion, dynamics, 1.0f, elapsed_s);
+    sk_imm_combine(motion, &state);
+    sk_imm_displace(motion, sk_vec2_sub(position_m, state.position_m), (sk_cov2){0.0f, 0.0f, 0.0f});
+    sk_imm_push(motion, sk_vec2_sub(velocity_mps, state.velocity_mps));
+}
+
 static void predict(sk_tracker_work *work) {
     sk_tracker *tracker = work->tracker;
     const uint32_t elapsed_us = follow_clock(tracker, &work->frame);
@@ -126,8 +140,13 @@ static void predict(sk_tracker_work *work) {
         if (sk_track_has_ended(tracker, track, 0.0f)) {
             continue;
         }
-        sk_imm_predict(&track->motion, &sk_settings_of(tracker, track)->dynamics, sk_scale_of(track->extent),
-                       work->elapsed_s);
+        const sk_class_settings *kind = sk_settings_of(tracker, track);
+        if (kind->is_vessel && track->unseen_us > SK_COASTING_US) {
+            reckon(&track->motion, &kind->dynamics, work->elapsed_s);
+            work->work += WORK_PER_RECKONING;
+        } else {
+            sk_imm_predict(&track->motion, &kind->dynamics, sk_scale_of(track->extent), work->elapsed_s);
+        }
         sk_imm_displace(&track->motion, sk_vec2_scale(track->carried_mps, work->elapsed_s),
                         (sk_cov2){0.0f, 0.0f, 0.0f});
         expect(work, track, &work->tracks[kept]);

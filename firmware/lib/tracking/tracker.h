@@ -65,6 +65,7 @@ typedef struct {
     uint32_t track_id; /* The result: the track that took this measurement or was born of it, or 0. */
     bool confirmed;    /* Whether that track is. */
     bool usable;
+    bool is_reminder; /* And sound. */
     bool is_candidate; /* For a landmark. */
     bool is_free;
 } sk_measurement_work;
@@ -124,6 +125,7 @@ void sk_tracker_copy(sk_tracker *to, const sk_tracker *from);
  * - A frame without SK_HEALTH_POSE_FRESH only passes time. Misses count with all three health bits, in the footprint.
  * - A measurement that is not finite, or over 1,000 km out, is ignored, as are those beyond the capacity and those
  *   under 15% of `start_confidence`.
+ * - One with a hint and a confidence of 0 is a reminder. It starts a confirmed track if none has that hint.
  * - A frame older than the last counts as simultaneous with it.
  * - A new boot id keeps the tracks and forgets their hints.
  * - A new anchor epoch moves the tracks as the camera moved. If the camera was not placed for 2 s, they are dropped. */
@@ -141,7 +143,8 @@ uint32_t sk_tracker_continue(sk_tracker_work *work);
 uint16_t sk_tracker_estimates(const sk_tracker *tracker, uint64_t time_us, sk_track_estimate *estimates);
 
 /* Right after an update, writes the at most `limit` measurements whose tracks come nearest to the camera, each with
- * that track's id as its hint, and its velocity. Returns how many it wrote. */
+ * that track's id as its hint, and its velocity. In the room that is left, it writes reminders of the confirmed tracks
+ * that coast out of view, which restore them to an island that has lost them. Returns how many it wrote. */
 uint16_t sk_tracker_select(sk_tracker_work *work, sk_measurement *selected, uint16_t limit);
 
 #endif
