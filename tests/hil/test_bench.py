@@ -14,6 +14,7 @@ import pytest
 from skerry.cli import main
 from skerry_hil.bench import Bench
 from skerry_hil.islands import HostIsland, Sent
+from skerry_hil.judge.knowledge import learnt_s
 from skerry_hil.judge.measures import measure
 from skerry_hil.judge.standoff import Excuse
 from skerry_hil.judge.verdict import failures
@@ -21,7 +22,9 @@ from skerry_hil.loop.flight import Rig, fly
 from skerry_hil.loop.flyer import SimulatedFlyer
 from skerry_hil.loop.sight import ModelledSight
 from skerry_hil.scenario import find_scenarios
+from skerry_hil.scenario.faults import Fault
 from skerry_hil.scenario.random_flights import random_flight
+from skerry_hil.scenario.sections import AircraftSection
 from tests.hil.browser import rendered_page
 
 RAMMED = """
@@ -79,10 +82,10 @@ def test_it_says_which_scenario_failed_and_why_in_each_file(run):
 def test_the_report_draws_a_flight_in_a_browser_with_no_network(run, tmp_path):
     report = run[1] / "report.html"
     assert not re.search("https?:", report.read_text())
-    page = rendered_page(f"{report.as_uri()}#search@6", tmp_path, timeout_s=120)
+    page = rendered_page(f"{report.as_uri()}#search@11", tmp_path, timeout_s=120)
     drawn = page.partition("<script>const")[0]
     assert "<title>Skerry bench: failed</title>" in drawn
-    assert "6.0 s" in drawn
+    assert "11.0 s" in drawn
     assert len(re.findall(r"<title[^>]*>Track \d+", drawn)) == 3
     assert all(words in drawn for words in ("vision led", "Separation", "Latency"))
 
@@ -109,7 +112,9 @@ def test_no_target_but_the_host_can_lose_a_safeguard(capsys):
     assert "--target host" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("name", ["jitter-20", "companion-reboot", "island-reboot", "take-over"])
+@pytest.mark.parametrize(
+    "name", ["jitter-20", "companion-reboot", "reboot-astern", "long-unseen", "take-over"]
+)
 def test_built_in_scenarios_pass(name):
     assert Bench().judge(built_in(name)).failures == []
 
@@ -119,6 +124,25 @@ def test_random_flights_are_safe(seed):
     outcome = Bench().judge(random_flight(seed))
     assert outcome.failures == []
     assert outcome.measures.commanded_s > 10
+
+
+def test_random_flights_go_red_on_an_island_that_tracks_nothing():
+    outcome = Bench(without="tracker").judge(random_flight(4))
+    assert None in [entry.excuse for entry in outcome.measures.standoff_entries]
+    assert "it had no track of target" in outcome.failures[-1]
+
+
+def test_a_glance_gets_it_past_a_moored_boat_with_little_delay():
+    outcome = Bench().judge(built_in("late-boat"))
+    assert outcome.passed
+    assert outcome.measures.flight_s < 65
+
+
+@pytest.mark.parametrize(("kinds", "is_known"), [(["island"], True), (["companion", "island"], False)])
+def test_the_judge_forgets_a_target_only_once_both_computers_have(kinds, is_known):
+    faults = tuple(Fault(f"{kind}_reboot", 12) for kind in kinds)
+    flight = Bench().fly(built_in("reboot-astern", duration_s=14, faults=faults))
+    assert np.isfinite(learnt_s(flight, 0)[-1]) == is_known
 
 
 def test_a_seed_gives_the_same_flight_in_another_process():
@@ -162,7 +186,7 @@ class DeafToThePilot(HostIsland):
     ("island", "name", "duration_s", "reason"),
     [
         (Stutters, "search", 8, "setpoints stopped for 60 ms"),
-        (Hangs, "search", 8, "setpoints stopped for 2010 ms"),
+        (Hangs, "search", 8, "setpoints stopped for 1930 ms"),
         (Dead, "search", 5, "never answered"),
         (HostIsland, "search", 8, "did not finish the mission"),
         (DeafToThePilot, "take-over", 13, "while the pilot had the aircraft"),
@@ -170,6 +194,30 @@ class DeafToThePilot(HostIsland):
 )
 def test_a_faulty_island_is_caught(island, name, duration_s, reason):
     assert reason in " ".join(judged(built_in(name, duration_s=duration_s), island()))
+
+
+class KeepsFlying(HostIsland):
+    """It asks for no velocity, but still for a place."""
+
+    def step(self, now_us, *received):
+        sent = super().step(now_us, *received)
+        return sent._replace(to_autopilot=sent.to_autopilot.replace(b"\xc7\x0d", b"\xc0\x0d"))
+
+
+def test_only_stay_here_may_go_on_when_the_pilot_breaks_off_a_hand_over():
+    px4 = AircraftSection(autopilot="px4")
+    scenario = built_in("give-way", duration_s=7, aircraft=px4, faults=(Fault("take_over", 3.5),))
+    for island, is_caught in ((HostIsland(), False), (KeepsFlying(), True)):
+        assert ("while the pilot had" in " ".join(judged(scenario, island))) == is_caught
+
+
+class StaysDown(HostIsland):
+    def step(self, now_us, from_companion=b"", from_autopilot=b""):
+        return super().step(now_us, from_companion, from_autopilot if self._boot_id == 1 else b"")
+
+
+def test_an_island_that_never_takes_the_aircraft_back_is_caught():
+    assert "gave up the aircraft" in " ".join(judged(built_in("reboot-astern", duration_s=20), StaysDown()))
 
 
 class GivesUp(HostIsland):

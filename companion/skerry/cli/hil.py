@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--jobs", type=int, metavar="N", help="flights at once (default: one for each core, up to 8)")
     add(
         "--without",
-        choices=("replay", "checker", "hysteresis"),
+        choices=("replay", "checker", "hysteresis", "tracker"),
         help="defeat a safeguard, to see the bench fail",
     )
     add("--simulator", metavar="ADDRESS", help="your own autopilot simulator, such as tcp:127.0.0.1:5762")

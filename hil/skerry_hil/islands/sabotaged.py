@@ -11,7 +11,7 @@ from skerry.link.packets import Decoder, Encoder
 from skerry_hil.islands.host import HostIsland
 from skerry_hil.islands.interface import Sent
 
-Safeguard: TypeAlias = Literal["replay", "checker", "hysteresis"]
+Safeguard: TypeAlias = Literal["replay", "checker", "hysteresis", "tracker"]
 NEVER_US = 2**63
 
 
@@ -29,6 +29,9 @@ class SabotagedIsland(HostIsland):
             from_companion = self._stamped_on_arrival(now_us, from_companion)
         elif self._without == "checker":  # a path, once taken, is never held against newer tracks
             island.navigator.planner.next_check_us = NEVER_US
+        elif self._without == "tracker":  # it has room for no track
+            for copy in island.replay.copies:
+                copy.tracker.capacity = 0
         else:  # one late frame degrades it, and one good frame restores it
             island.supervisor.recovery_frames = lib.SK_RECOVERY_FRAMES - 1
             island.supervisor.on_time_us = 0

@@ -18,6 +18,7 @@ from skerry_hil.scenario.faults import OF_THE_AUTOPILOT
 REAL_TIME_ALLOWANCE_S = 0.5  # for the bench's own scheduling, between a setpoint and a status
 LETS_GO_WITHIN_S = 0.5
 FAULT_FELT_FOR_S = 3.0  # after its end, until the pilot has handed over again
+BACK_WITHIN_S = 6.0
 ARRIVED_WITHIN_M = 20.0
 
 
@@ -64,7 +65,7 @@ def measure(flight: Flight) -> Measures:
             1e3 * max((_gap_s(flight, *span) for span in flight.commands_s), default=0), 1
         ),
         commanded_against_pilot_s=_against_pilot_s(flight),
-        let_go_unasked_s=_let_go_unasked_s(flight),
+        let_go_unasked_s=_let_go_unasked_s(flight) or _not_back_s(flight),
         degradations=sum(
             before.vision_leads > after.vision_leads for before, after in pairwise(flight.changes)
         ),
@@ -114,9 +115,13 @@ def _against_pilot_s(flight: Flight) -> float | None:
         return min([*flight.setpoints_s[:1].tolist(), *claimed_s], default=None)
     grace_s = LETS_GO_WITHIN_S + REAL_TIME_ALLOWANCE_S * flight.in_real_time
     for _, start_s, end_s in flight.scenario.spans("take_over"):
-        during_s = flight.setpoints_s[(flight.setpoints_s > start_s + grace_s) & (flight.setpoints_s < end_s)]
-        if len(during_s):
-            return float(during_s[0])
+        against = (flight.setpoints_s > start_s + grace_s) & (flight.setpoints_s < end_s)
+        was_flying = any(from_s <= start_s <= to_s for from_s, to_s in flight.commands_s)
+        if flight.scenario.written.aircraft.autopilot == "px4" and not was_flying:
+            # The switch was raised for a hand-over that the pilot broke off, and OFFBOARD needs this stream.
+            against &= ~flight.setpoints_stay_here
+        if against.any():
+            return float(flight.setpoints_s[against][0])
     return None
 
 
@@ -131,6 +136,17 @@ def _let_go_unasked_s(flight: Flight) -> float | None:
         ):
             return at_s
     return None
+
+
+def _not_back_s(flight: Flight) -> float | None:
+    """Nor may it leave the aircraft with the pilot, once the faults are over and the pilot has handed over."""
+    if flight.in_real_time or not flight.commands_s:
+        return None
+    idle = ~flight.in_command & (flight.times_s > flight.commands_s[0][0])
+    for fault, start_s, end_s in flight.scenario.spans():
+        if fault.kind != "clock_drift":
+            idle &= (flight.times_s < start_s - 2 * STEP_US / 1e6) | (flight.times_s > end_s + BACK_WITHIN_S)
+    return float(flight.times_s[idle][0]) if idle.any() else None
 
 
 def _mission_done(flight: Flight) -> bool:

@@ -7,15 +7,15 @@ import numpy as np
 
 from skerry.values import Floats, Mask
 from skerry_hil.judge.fence import fence_room_m
+from skerry_hil.judge.knowledge import KNOWN_AFTER_S, learnt_s
 from skerry_hil.loop.record import SAMPLE_PERIOD_US, Flight
 
-KNOWN_AFTER_S = 2.0  # of sightings, by when its course is known and the island has had time to turn
-IN_SIGHT_S = 1.0
-REMEMBERED_S = 30.0  # for how long a vessel's track coasts
+REMEMBERED_S = 60.0  # for how long a vessel's track coasts
 COURSE_TOLERANCE_M = 5.0
 LOOK_BACK_S = 20.0  # the planner's own horizon
 ESCAPE_LASTS_S = 5.0  # past the entry
 ESCAPE_ROOM_M = 3.0
+ESCAPE_HEADROOM_M = 7.0  # that room, and the error of its height
 ESCAPE_SPEED_SHARE = 0.9  # the island lowers its limit for the camera's delay
 ESCAPE_HEADINGS = 16
 STEP_S = 0.25
@@ -75,45 +75,18 @@ def _excuse(flight: Flight, target: int, entry: int) -> Excuse | None:
     )
     if not len(in_command):
         return Excuse.NOT_IN_COMMAND
-    learnt_s = _learnt_s(flight, target)
+    seen_s = learnt_s(flight, target)
     moments = [
-        moment
-        for moment in in_command[::MOMENT_STRIDE].tolist()
-        if entry_s - learnt_s[moment] <= REMEMBERED_S
+        moment for moment in in_command[::MOMENT_STRIDE].tolist() if entry_s - seen_s[moment] <= REMEMBERED_S
     ]
     if not moments:
         return Excuse.NOT_TRACKED
-    moments = [moment for moment in moments if _holds_course(flight, target, learnt_s[moment], entry_s)]
+    moments = [moment for moment in moments if _holds_course(flight, target, seen_s[moment], entry_s)]
     if not moments:
         return Excuse.TURNED
     return (
         None if any(_has_escape(flight, moment, entry_s, target) for moment in moments) else Excuse.NO_ESCAPE
     )
-
-
-def _learnt_s(flight: Flight, target: int) -> list[float]:
-    """For each sample, the last time by which the island had watched the target for long enough, or NaN.
-
-    It stays known if the island then drops the track, and is forgotten only when the island is reset.
-    """
-    learnt_s, watched_s, last_s = [], 0.0, np.nan
-    for sample in flight.samples:
-        seen_s = [
-            each.track.last_seen_us / 1e6
-            for each in sample.tracks
-            if each.track.confirmed and sample.target_of_track[each.track.id] == target
-        ]
-        if sample.status is None:
-            last_s = np.nan
-        watched_s = (
-            watched_s + SAMPLE_PERIOD_US / 1e6
-            if sample.time_s - max(seen_s, default=-np.inf) < IN_SIGHT_S
-            else 0
-        )
-        if watched_s >= KNOWN_AFTER_S:
-            last_s = max(seen_s)
-        learnt_s.append(last_s)
-    return learnt_s
 
 
 def _holds_course(flight: Flight, target: int, from_s: float, to_s: float) -> bool:
@@ -123,7 +96,7 @@ def _holds_course(flight: Flight, target: int, from_s: float, to_s: float) -> bo
 
 
 def _has_escape(flight: Flight, moment: int, entry_s: float, target: int) -> bool:
-    """Whether stopping, or a straight run that may end in a stop, keeps the fence and every stand-off."""
+    """Whether a stop or a straight run, while it climbs, keeps the fence and every stand-off."""
     scenario, settings = flight.scenario, flight.scenario.orders.settings
     times_s = np.arange(flight.times_s[moment], entry_s + ESCAPE_LASTS_S, STEP_S)
     before = max(moment - 1, 0)
@@ -143,7 +116,11 @@ def _has_escape(flight: Flight, moment: int, entry_s: float, target: int) -> boo
     clear = (
         fence_room_m(scenario.orders.fence, scenario.frame, points_ne_m).reshape(paths.shape) > ESCAPE_ROOM_M
     )
+    climb_mps = settings.max_climb_mps * ESCAPE_SPEED_SHARE
+    heights_m = flight.heights_m[moment] + climb_mps * np.maximum(times_s - times_s[0] - 1, 0)
     for index in {target, *np.flatnonzero(below_top(flight)[moment]).tolist()}:
         course = scenario.targets[index].positions_ne_m(times_s) @ [1, 1j]
-        clear &= np.abs(paths - course[:, None]) > _cylinders_m(flight)[0][index] + ESCAPE_ROOM_M
+        radius_m, top_m = _cylinders_m(flight)[:, index]
+        is_above = heights_m > top_m + ESCAPE_HEADROOM_M
+        clear &= is_above[:, None] | (np.abs(paths - course[:, None]) > radius_m + ESCAPE_ROOM_M)
     return bool(clear.all(axis=0).any())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from skerry_hil.judge.knowledge import first_untracked
 from skerry_hil.judge.measures import Measures
 from skerry_hil.loop.record import Flight
 
@@ -68,6 +69,8 @@ def _tracking(flight: Flight, measures: Measures, clean_idf1: float | None) -> I
     must = flight.scenario.written.must
     if not measures.targets_in_view and {must.min_idf1, must.max_idf1_loss, must.max_id_switches} != {None}:
         yield "no target came into view, so its tracking cannot be judged: move one, or turn the camera"
+    if untracked := first_untracked(flight):
+        yield f"at {untracked[1]:.1f} s it had no track of target {untracked[0] + 1}, after 3 s of its boxes"
     if must.min_idf1 is not None and measures.idf1 < must.min_idf1:
         yield f"IDF1 is {measures.idf1:.1f}; {must.min_idf1:g} is the least"
     if (

@@ -58,7 +58,7 @@ class Companion:
         exposure = self.on_their_way.popleft()
         result = self._pipeline.step(exposure.frame)
         labels, ids = exposure.picture.target_index(result.detections), result.track_ids.tolist()
-        if isinstance(result.view, View):  # ids in the image never reach the island
+        if has_pose := isinstance(result.view, View):  # ids in the image never reach the island
             self.target_of_track.update(
                 (track_id, label)
                 for track_id, label in zip(ids, labels.tolist(), strict=True)
@@ -67,4 +67,4 @@ class Companion:
         confirmed = {track.id for track in result.tracks if track.confirmed}
         first_id = self._boot_count * IDS_PER_BOOT
         track_ids = np.array([first_id + id_ if id_ in confirmed else 0 for id_ in ids], np.int64)
-        return result, Shot(exposure.time_s, exposure.camera, result.detections, labels, track_ids)
+        return result, Shot(exposure.time_s, exposure.camera, has_pose, result.detections, labels, track_ids)

@@ -122,7 +122,7 @@ class _Loop:
     def finish(self) -> Flight:
         flight, waited_s = self._flight, self._waited_us / 1e6
         flight.changes = [change._replace(time_s=change.time_s - waited_s) for change in self._tap.changes]
-        sent_s, flight.setpoint_stamps_s = self._tap.setpoints_s()
+        sent_s, flight.setpoint_stamps_s, flight.setpoints_stay_here = self._tap.setpoints()
         flight.setpoints_s = sent_s - waited_s
         flight.latencies_s_ms = np.reshape(self._meter.latencies_s_ms, (-1, 2))
         return flight

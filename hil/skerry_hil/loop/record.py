@@ -8,11 +8,12 @@ import numpy as np
 
 from skerry.link import Activity, Authority, IslandStatus, IslandTrack, PathPoint
 from skerry.link.reports import read_path, read_status, read_tracks
-from skerry.values import Detections, Floats, Ints
+from skerry.values import Detections, Floats, Ints, Mask
 from skerry_hil.scenario import Scenario
 from skerry_hil.world import Camera
 
-SAMPLE_PERIOD_US = 100_000
+# Out of step with the usual frame rates: in step, a delay of 20 ms would count as none, or as a whole frame.
+SAMPLE_PERIOD_US = 110_000
 CLUTTER = -1
 
 
@@ -71,6 +72,7 @@ class Shot(NamedTuple):
 
     time_s: float
     camera: Camera
+    has_pose: bool
     detections: Detections
     target_index: Ints  # or CLUTTER
     track_ids: Ints  # the companion's confirmed track, or 0
@@ -92,6 +94,7 @@ class Flight:
     # For each setpoint: when it left the island, and the time that the island wrote in it.
     setpoints_s: Floats = field(default_factory=lambda: np.zeros(0))
     setpoint_stamps_s: Floats = field(default_factory=lambda: np.zeros(0))
+    setpoints_stay_here: Mask = field(default_factory=lambda: np.zeros(0, bool))  # no place, and no velocity
     # For each frame that reached the island: when, and how long after its capture.
     latencies_s_ms: Floats = field(default_factory=lambda: np.zeros((0, 2)))
 
@@ -129,3 +132,11 @@ class Flight:
                 spans_s.append((start_s, change.time_s))
                 start_s = None
         return spans_s
+
+    @cached_property
+    def in_command(self) -> Mask:
+        """For each sample."""
+        starts_s, ends_s = np.reshape(self.commands_s, (-1, 2)).T
+        return np.asarray(
+            ((self.times_s[:, None] >= starts_s) & (self.times_s[:, None] <= ends_s)).any(axis=1)
+        )

@@ -1,6 +1,7 @@
 """Listens on both of the island's lines, so that it is judged by its bytes, whatever it runs on."""
 
 import re
+from struct import unpack
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,13 @@ import numpy as np
 from skerry.core import lib
 from skerry.link import Authority, Supervisor
 from skerry.link.packets import Decoder
-from skerry.values import Floats
+from skerry.values import Floats, Mask
 from skerry_hil.islands import Island, Sent
 from skerry_hil.loop.record import Reports, StateChange
 
-# A MAVLink 2 header from component 192 for SET_POSITION_TARGET_LOCAL_NED, and the time that opens its payload.
-SETPOINT = re.compile(rb"\xfd.\0\0..\xc0\x54\0\0(....)", re.DOTALL)
+# A MAVLink 2 header from component 192 for SET_POSITION_TARGET_LOCAL_NED, and its time, velocity and type mask.
+SETPOINT = re.compile(rb"\xfd.\0\0..\xc0\x54\0\0(.{4}).{12}(.{12}).{20}(.{2})", re.DOTALL)
+VELOCITY_ALONE = 0b1101_1100_0111
 REPORT_LIFE_US = 350_000
 
 
@@ -67,13 +69,18 @@ class Tap:
             tracks_us,
         )
 
-    def setpoints_s(self) -> tuple[Floats, Floats]:
-        """When each left, and its own stamp."""
+    def setpoints(self) -> tuple[Floats, Floats, Mask]:
+        """When each left, its own stamp, and whether it says only "stay here"."""
         found = list(SETPOINT.finditer(b"".join(data for _, data in self._to_autopilot)))
         ends = np.cumsum([len(data) for _, data in self._to_autopilot])
         pieces = np.searchsorted(ends, [setpoint.end() for setpoint in found])
         times_s = np.array([time_us / 1e6 for time_us, _ in self._to_autopilot])
-        return times_s[pieces], np.array([int.from_bytes(each[1], "little") / 1e3 for each in found])
+        stamps_s = np.array([int.from_bytes(each[1], "little") / 1e3 for each in found])
+        stay_here = [
+            int.from_bytes(each[3], "little") == VELOCITY_ALONE and not any(unpack("<3f", each[2]))
+            for each in found
+        ]
+        return times_s[pieces], stamps_s, np.array(stay_here, bool)
 
     def _hear(self, message: Any) -> None:
         self._newest[message.type] = message
