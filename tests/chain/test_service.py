@@ -183,7 +183,7 @@ def test_a_restart_in_flight_keeps_the_sea_level_though_home_has_moved(config_fi
         with running(path, OneSwimmer()):
             wait_for(lambda: ": at 53." in caplog.text)
     assert "swimmer 1: at 53.700898, 7.200000" in caplog.text
-    assert "sea level" not in caplog.text
+    assert "did not see the take-off" in caplog.text  # the first run began in flight, too
 
 
 def test_a_fault_in_vision_ends_the_service(config_file):

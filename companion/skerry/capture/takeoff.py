@@ -10,6 +10,7 @@ GPS_TIME_WAIT_US = 5_000_000
 class Takeoff:
     amsl_m: float
     autopilot_boot_unix_s: float  # altitudes from another boot are of another day, or of other water
+    is_guessed: bool = False
 
 
 class TakeoffWatch:
@@ -17,9 +18,9 @@ class TakeoffWatch:
 
     def __init__(self, earlier: Takeoff | None = None) -> None:
         self.amsl_m: float | None = None
-        self.in_flight: Takeoff | None = None  # what a later start will need
+        self.in_flight = earlier  # what a later start will need; None once the aircraft has landed
         self.is_guessed = False  # taken from home in flight
-        self._earlier = earlier
+        self._boot_unix_s: float | None = None  # of the flight that `amsl_m` belongs to
         self._first_us: int | None = None
 
     @property
@@ -29,18 +30,23 @@ class TakeoffWatch:
     def observe(self, now_us: int, home_amsl_m: float, is_armed: bool, boot_unix_s: float | None) -> None:
         if not is_armed:
             self.amsl_m, self.in_flight, self.is_guessed = home_amsl_m, None, False
+            self._boot_unix_s = boot_unix_s
             return
-        if self.amsl_m is None:
+        known = self.in_flight
+        if boot_unix_s is None:
             self._first_us = self._first_us or now_us
-            if self._earlier and boot_unix_s is None and now_us - self._first_us < GPS_TIME_WAIT_US:
-                return
-            takeoff = self._earlier if _is_of_boot(self._earlier, boot_unix_s) else None
-            self.amsl_m, self.is_guessed = (home_amsl_m, True) if takeoff is None else (takeoff.amsl_m, False)
-        if boot_unix_s is not None and not _is_of_boot(self.in_flight, boot_unix_s):
-            self.in_flight = Takeoff(self.amsl_m, boot_unix_s)
+            if self.amsl_m is None and (known is None or now_us - self._first_us >= GPS_TIME_WAIT_US):
+                self.amsl_m, self.is_guessed = home_amsl_m, True
+            return
+        if known is not None and _is_same_boot(known.autopilot_boot_unix_s, boot_unix_s):
+            self.amsl_m, self.is_guessed = known.amsl_m, known.is_guessed
+        else:
+            # The autopilot may have restarted and taken off again while its cable was out.
+            if self.amsl_m is None or not _is_same_boot(self._boot_unix_s or boot_unix_s, boot_unix_s):
+                self.amsl_m, self.is_guessed = home_amsl_m, True
+            self.in_flight = Takeoff(self.amsl_m, boot_unix_s, self.is_guessed)
+        self._boot_unix_s = boot_unix_s
 
 
-def _is_of_boot(takeoff: Takeoff | None, boot_unix_s: float | None) -> bool:
-    if takeoff is None or boot_unix_s is None:
-        return False
-    return abs(takeoff.autopilot_boot_unix_s - boot_unix_s) < SAME_BOOT_S
+def _is_same_boot(one_unix_s: float, other_unix_s: float) -> bool:
+    return abs(one_unix_s - other_unix_s) < SAME_BOOT_S

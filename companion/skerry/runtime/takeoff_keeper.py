@@ -25,7 +25,7 @@ class TakeoffKeeper:
 
     def __init__(self, watch: TakeoffWatch, path: Path) -> None:
         self._watch, self._path = watch, path
-        self._kept: Takeoff | None = None
+        self._kept = watch.in_flight
         self._was_guessed = False
 
     def take(self, result: Result, status: Status) -> None:
@@ -38,13 +38,16 @@ class TakeoffKeeper:
                 "If home has been moved up or down since, every range is wrong."
             )
         self._was_guessed = is_guessed
-        if (takeoff := self._watch.in_flight) not in (None, self._kept):
+        if (takeoff := self._watch.in_flight) != self._kept:
             self._kept = takeoff
             try:
-                write_whole(self._path, _FILE.dump_json(takeoff))
+                if takeoff is None:  # the next flight may leave from elsewhere, with no restart between
+                    self._path.unlink(missing_ok=True)
+                else:
+                    write_whole(self._path, _FILE.dump_json(takeoff))
             except OSError as error:
                 log.warning(
-                    "sea level: %s cannot be written (%s), so a restart in flight would go by home.",
+                    "sea level: %s cannot be written (%s), so a restart in flight may get it wrong.",
                     self._path,
                     error.strerror,
                 )
