@@ -47,7 +47,10 @@ def read_toml(path: Path, schema: type[Schema]) -> Schema:
         )
     try:
         table = tomli.loads(text := path.read_text(encoding="utf-8-sig"))
-        return TypeAdapter(schema).validate_python(table, context=path.parent)
+        adapter = TypeAdapter(schema)
+        # pydantic takes true for the number 1. As a word, it still passes for a switch, but for no number.
+        adapter.validate_python(_switches_as_words(table), context=path.parent)
+        return adapter.validate_python(table, context=path.parent)
     except UnicodeDecodeError as error:
         raise SkerryError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except (tomli.TOMLDecodeError, RecursionError) as error:
@@ -58,6 +61,14 @@ def read_toml(path: Path, schema: type[Schema]) -> Schema:
         raise SkerryError(f"{path}: {_describe(fault, schema)}") from None
     except SkerryError as error:
         raise SkerryError(f"{path}: {error}") from error
+
+
+def _switches_as_words(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _switches_as_words(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_switches_as_words, value))
+    return str(value) if isinstance(value, bool) else value
 
 
 def _syntax_remedy(error: str, text: str) -> str:
@@ -82,6 +93,8 @@ def _describe(fault: Mapping[str, Any], schema: type) -> str:
         return f"{_name(key)} is missing. Add it."
     if fault["type"] == "dataclass_type":
         return f"{_name(key)} is a section. Begin it with the line [{'.'.join(key)}]."
+    if fault["type"] in ("float_parsing", "int_parsing"):
+        return f"{_name(key)} is wrong. Write a number."
     return f"{_name(key)} is wrong. {fault['msg'].removeprefix('Value error, ')}."
 
 
