@@ -64,6 +64,22 @@ def test_alerts_that_a_power_cut_left_in_the_journal_are_saved_too(tmp_path):
         assert len(outbox) == len(NAMES)
 
 
+def test_damage_on_a_full_disk_is_still_told_and_salvaged(tmp_path, caplog, monkeypatch, sound):
+    (path := tmp_path / "outbox").write_bytes(bytes(PAGE) + sound[0][PAGE:])
+    connect = sqlite3.connect
+
+    def with_no_room(name, **options):
+        if name == path and not path.exists():
+            raise sqlite3.OperationalError("database or disk is full")
+        return connect(name, **options)
+
+    monkeypatch.setattr(sqlite3, "connect", with_no_room)
+    with closing(Outbox(path)) as outbox:
+        assert len(outbox) == len(NAMES)
+    assert "kept as outbox.damaged-1" in caplog.text
+    assert "cannot be written" in caplog.text
+
+
 def test_no_damage_stops_the_start_and_no_kept_file_is_overwritten(tmp_path, sound):
     rng, path = random.Random(0), tmp_path / "outbox"
     for turn in range(25):

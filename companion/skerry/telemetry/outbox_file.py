@@ -40,6 +40,7 @@ _AIRCRAFT: TypeAdapter[tuple[str]] = TypeAdapter(tuple[Name])
 
 def open_outbox_file(path: Path) -> sqlite3.Connection:
     """Every row of the database that it returns is sound. Only a file that another service holds is refused."""
+    earlier = path
     try:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -47,15 +48,23 @@ def open_outbox_file(path: Path) -> sqlite3.Connection:
         except (sqlite3.DatabaseError, ValueError) as error:
             if not _is_damage(error):
                 raise
-        return _replace_damaged(path)
+        earlier = _set_aside(path)
+        disk = _open(path)
     except (sqlite3.Error, OSError) as error:
-        if "locked" in str(error):
+        if isinstance(error, sqlite3.Error) and "locked" in str(error):
             raise SkerryError(
                 f"{path} cannot be the outbox: another `skerry run` has it. Set outbox in [telemetry]."
             ) from error
         log_unwritable(path, error)
-    disk = _open(":memory:")
-    _salvage(path, disk)
+        disk = _open(":memory:")
+    saved = _salvage(earlier, disk)
+    if earlier != path:
+        log.error(
+            "outbox: %s was damaged, so earlier alerts may be lost. It is kept as %s. Messages saved from it: %d.",
+            path,
+            earlier.name,
+            saved,
+        )
     return disk
 
 
@@ -93,24 +102,16 @@ def _open(path: Path | str) -> sqlite3.Connection:
     return disk
 
 
-def _replace_damaged(path: Path) -> sqlite3.Connection:
+def _set_aside(path: Path) -> Path:
     kept = next(each for number in count(1) if not (each := Path(f"{path}.damaged-{number}")).exists())
     for suffix in (*SIDE_FILES, ""):
         with suppress(FileNotFoundError):
             Path(f"{path}{suffix}").rename(f"{kept}{suffix}")
-    disk = _open(path)
-    log.error(
-        "outbox: %s was damaged, so earlier alerts may be lost. It is kept as %s. Messages saved from it: %d.",
-        path,
-        kept.name,
-        _salvage(kept, disk),
-    )
-    return disk
+    return kept
 
 
 def _salvage(path: Path, disk: sqlite3.Connection) -> int:
     """Copies the rows that can still be read, and counts them."""
-    saved = 0
     with (
         suppress(sqlite3.Error, OSError),
         TemporaryDirectory() as folder,
@@ -119,11 +120,11 @@ def _salvage(path: Path, disk: sqlite3.Connection) -> int:
     ):
         for row in _readable_rows(copy):
             with suppress(ValidationError):
-                saved += disk.execute(PUT_ROW, _ROW.validate_python(row)).rowcount
+                disk.execute(PUT_ROW, _ROW.validate_python(row))
         with suppress(sqlite3.Error, ValidationError):
             spare_id = _AIRCRAFT.validate_python(copy.execute("SELECT spare_id FROM aircraft").fetchone())
             disk.execute("UPDATE aircraft SET spare_id = ?", spare_id)
-    return saved
+    return int(disk.execute("SELECT COUNT(*) FROM letters").fetchone()[0])
 
 
 def _mended_copy(path: Path, copy: Path) -> sqlite3.Connection:
