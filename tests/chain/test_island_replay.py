@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from math import dist
 
 import pytest
 
@@ -28,7 +29,7 @@ def test_replay_plans_the_flown_setpoints_again_and_the_same_each_time(entries, 
     assert max(abs(each["setpoint"]["position_ne_m"][0]) for each in reports if each["setpoint"]) > 25
 
 
-def test_control_an_island_that_plans_otherwise_is_noticed(entries, monkeypatch):
+def test_control_an_island_that_plans_otherwise_is_noticed(entries, monkeypatch, tmp_path):
     report_beside = ReplayedIsland.report_beside
 
     def slower(island, real):
@@ -36,9 +37,19 @@ def test_control_an_island_that_plans_otherwise_is_noticed(entries, monkeypatch)
         return report_beside(island, real)
 
     monkeypatch.setattr(ReplayedIsland, "report_beside", slower)
-    island = replayed(entries)
+    island = replayed(entries, tmp_path)
     assert island.same_setpoints < 0.9 * island.setpoint_count
-    assert island.partings > 0
+    reports = [json.loads(line) for line in (tmp_path / "island.jsonl").read_text().splitlines()]
+    assert 0 < sum(each["put_back"] for each in reports) <= island.partings
+    own = [each for each in reports if each["setpoint"] and not each["put_back"]]
+    places = [[each[name]["position_ne_m"] for name in ("setpoint", "flown_setpoint")] for each in own]
+    assert island.same_setpoints <= sum(dist(*both) <= 1 for both in places)
+
+
+def test_setpoints_that_were_not_planned_again_count_as_missed(entries):
+    island = replayed([each for each in entries if each.topic != records.TO_ISLAND])
+    assert island.setpoint_count > 80
+    assert island.same_setpoints == 0
 
 
 def test_reports_that_were_lost_on_the_line_do_not_stop_it(entries):

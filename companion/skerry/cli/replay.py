@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> int:
         print(f"The island's state and tracks: {replay.island.same} of {replay.island.count} reports agree.")
     if (island := replay.island).setpoint_count:
         print(
-            f"The island's setpoints: {island.same_setpoints} of {island.setpoint_count} within 1 m. "
+            f"The island's setpoints, planned again: {island.same_setpoints} of {island.setpoint_count} within 1 m. "
             f"Times put back on the flown path: {island.partings}."
         )
     if lines := replay.stages.lines():

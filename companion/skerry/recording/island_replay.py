@@ -23,6 +23,7 @@ PARTED_M = 3.0
 class Pair(NamedTuple):
     real: IslandStatus
     replayed: Report
+    was_put_back: bool  # on the flown path, so that its setpoint is not its own
 
 
 class IslandReplay:
@@ -38,6 +39,7 @@ class IslandReplay:
         self._clock = SenderClock()
         self._undelivered: deque[tuple[int, bytes]] = deque(maxlen=MAX_UNDELIVERED)
         self._latest: Pair | None = None
+        self._flown: IslandStatus | None = None
 
     def hear_sent(self, time_us: int, data: bytes) -> None:
         self._undelivered.append((time_us, data))
@@ -48,7 +50,7 @@ class IslandReplay:
                 ping = message.payload.ping
                 if self._island is None or ping.boot_id != self._island.boot_id:
                     self._island = ReplayedIsland(ping.boot_id, ping.sent_us, self.aircraft)
-                    self._clock, self._latest = SenderClock(), None
+                    self._clock, self._flown = SenderClock(), None
                     self._undelivered.clear()
                 self._clock.observe(ping.sent_us, time_us)
             elif self._island is None:
@@ -64,30 +66,31 @@ class IslandReplay:
             offset_us = real.clock_offset_us - real.clock_error_us + EARLY_US
         while self._undelivered and (arrival_us := self._undelivered[0][0] - offset_us) <= real.uptime_us:
             island.hear(arrival_us, self._undelivered.popleft()[1])
+        is_put_back = island.must_rejoin and real.setpoint is not None
         report = island.report_beside(real)
-        self._latest = None if report is None else Pair(real, report)
+        self._latest = None if report is None else Pair(real, report, is_put_back)
+        self._flown = real
 
     def _compare(self, island: ReplayedIsland, real_tracks: Any) -> None:
-        if (pair := self._latest) is None or pair.real.uptime_us != real_tracks.uptime_us:
-            self.count += pair is None  # else the status that goes with it was lost on the line
+        if self._flown is None or self._flown.uptime_us != real_tracks.uptime_us:
+            return  # the status that goes with it was lost on the line
+        self.count += 1
+        self.setpoint_count += self._flown.setpoint is not None
+        if (pair := self._latest) is None:
             return
         self._on_report(pair)
-        real, (status, tracks, _) = pair
+        real, (status, tracks, _), was_put_back = pair
         places_m = {track.id: track.position_ne_m for track in tracks}
         real_places_m = {each.track.id: each.track.position_ne_m for each in read_tracks(real_tracks, 0)}
-        self.count += 1
         self.same += (
             real.supervisor == status.supervisor
             and places_m.keys() == real_places_m.keys()
             and all(dist(places_m[id_], real_places_m[id_]) <= SAME_PLACE_M for id_ in places_m)
         )
-        if real.setpoint is None:
-            return
-        self.setpoint_count += 1
-        if status.setpoint is not None:
+        if real.setpoint is not None and status.setpoint is not None:
             both = real.setpoint, status.setpoint
             apart_m = dist(*((*each.position_ne_m, each.height_above_sea_m) for each in both))
-            self.same_setpoints += apart_m <= SAME_SETPOINT_M
+            self.same_setpoints += apart_m <= SAME_SETPOINT_M and not was_put_back
             if apart_m > PARTED_M:
                 self.partings += 1
                 island.must_rejoin = True

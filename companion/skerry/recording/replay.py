@@ -101,6 +101,7 @@ class Replay:
                 tracks=list(map(_described, tracks)),
                 setpoint=status.setpoint and asdict(status.setpoint),
                 flown_setpoint=pair.real.setpoint and asdict(pair.real.setpoint),
+                put_back=pair.was_put_back,
                 path=[(*point.position_ne_m, point.height_above_sea_m) for point in path],
             )
 
