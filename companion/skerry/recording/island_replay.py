@@ -23,7 +23,7 @@ PARTED_M = 3.0
 class Pair(NamedTuple):
     real: IslandStatus
     replayed: Report
-    was_put_back: bool  # on the flown path, so that its setpoint is not its own
+    was_put_back: bool  # on the flown path just now, so that its setpoint is not its own
 
 
 class IslandReplay:
@@ -40,6 +40,7 @@ class IslandReplay:
         self._undelivered: deque[tuple[int, bytes]] = deque(maxlen=MAX_UNDELIVERED)
         self._latest: Pair | None = None
         self._flown: IslandStatus | None = None
+        self._was_put_back = False  # since the last comparison: not every status comes with tracks
 
     def hear_sent(self, time_us: int, data: bytes) -> None:
         self._undelivered.append((time_us, data))
@@ -66,9 +67,9 @@ class IslandReplay:
             offset_us = real.clock_offset_us - real.clock_error_us + EARLY_US
         while self._undelivered and (arrival_us := self._undelivered[0][0] - offset_us) <= real.uptime_us:
             island.hear(arrival_us, self._undelivered.popleft()[1])
-        is_put_back = island.must_rejoin and real.setpoint is not None
+        self._was_put_back |= island.must_rejoin and real.setpoint is not None
         report = island.report_beside(real)
-        self._latest = None if report is None else Pair(real, report, is_put_back)
+        self._latest = None if report is None else Pair(real, report, self._was_put_back)
         self._flown = real
 
     def _compare(self, island: ReplayedIsland, real_tracks: Any) -> None:
@@ -79,6 +80,7 @@ class IslandReplay:
         if (pair := self._latest) is None:
             return
         self._on_report(pair)
+        self._was_put_back = False
         real, (status, tracks, _), was_put_back = pair
         places_m = {track.id: track.position_ne_m for track in tracks}
         real_places_m = {each.track.id: each.track.position_ne_m for each in read_tracks(real_tracks, 0)}
