@@ -17,10 +17,15 @@ from skerry.learn.derived import CANVAS_4K_PX, far_set
 from skerry.learn.evaluate import run_over
 from skerry.learn.metrics import score
 from skerry.learn.recipe import read_recipe
+from skerry.pipeline import Pipeline
+from skerry.tracking.observations import observe
+from skerry.tracking.targets import Targets
+from skerry.values import Frame
 from skerry.vision.boxes import ious
 from skerry.vision.glare import glare_score
 from skerry.vision.model import BUNDLED_MODEL, Model, load_model
 from skerry.vision.settings import SCORING_CONFIDENCE
+from skerry_hil.world import Camera, Renderer
 from tests.conftest import SHARED
 from tests.vision import hard_cases
 
@@ -29,6 +34,9 @@ PHOTO_20_MP_PX = (5472, 3648)
 WHOLE_FRAME_PX = (832, 1408)  # about the time of one glimpse frame, and of three
 FOUND_IOU = 0.25  # a pixel's error is much of a 10 px box
 VIDEO_FRAMES = 30
+VIDEO_FPS, EMPTY_VIDEO_S = 10, 600
+CROSSING_S = 10  # for the water to cross the frame
+GLITTERS = (0.0, 0.1, 0.2, 0.3)
 
 
 def set_aside():
@@ -102,6 +110,39 @@ def empty(dataset, model):
         print(f"{title:24}{sum(counts):4}, in {np.count_nonzero(counts)} of them", flush=True)
 
 
+def confirmed_targets(detector, images_bgr):
+    detector.reset()
+    pipeline, targets, confirmed = Pipeline(detector), Targets(), set()
+    for index, image_bgr in enumerate(images_bgr):
+        time_us = index * 1_000_000 // VIDEO_FPS
+        result = pipeline.step(Frame(image_bgr, time_us, index))
+        classes = detector.target_classes[result.detections.class_id]
+        seen = observe(result.detections, classes, result.track_ids, result.tracks)
+        confirmed |= {target.id for target in targets.update(time_us, seen) if target.is_firm}
+    return len(confirmed)
+
+
+def empty_video(dataset, model):
+    detector = Detector(model)
+    frame_count = EMPTY_VIDEO_S * VIDEO_FPS // len(dataset.images)
+    clips = (
+        hard_cases.flown_over(image, frame_count, image.size_px[1] // (CROSSING_S * VIDEO_FPS))
+        for image in dataset.images
+    )
+    counts = [confirmed_targets(detector, clip) for clip in clips]
+    print(f"\nConfirmed targets in {EMPTY_VIDEO_S // 60} minutes of empty water")
+    print(f"{'real, frozen':24}{sum(counts):4}, in {np.count_nonzero(counts)} of {len(counts)} clips", flush=True)
+
+    def generated(seed):
+        sea = Renderer([], seed)
+        for time_s in np.arange(0, EMPTY_VIDEO_S / len(GLITTERS), 1 / VIDEO_FPS):
+            camera = Camera(8 * time_s, 0, 50, 0, math.radians(50), 0, math.radians(70), (1920, 1080))
+            yield sea.render(time_s, camera, GLITTERS[seed]).image_bgr
+
+    counts = [confirmed_targets(detector, generated(seed)) for seed in range(len(GLITTERS))]
+    print(f"{'generated, moving':24}{sum(counts):4}: {counts} at glare {GLITTERS}", flush=True)
+
+
 def glare(dataset, model):
     glaring = hard_cases.in_glare(dataset)
     frames = [image.read() for image in glaring.images]
@@ -114,7 +155,7 @@ def glare(dataset, model):
 
 
 def main():
-    studies = {study.__name__: study for study in (looks, tiny, empty, glare)}
+    studies = {study.__name__: study for study in (looks, tiny, empty, empty_video, glare)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, default=BUNDLED_MODEL)
     parser.add_argument("--set-aside", action="store_true")

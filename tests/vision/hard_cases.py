@@ -60,6 +60,15 @@ def emptied(image):
     )
 
 
+def flown_over(image, frame_count, step_px):
+    """A video of the image's own empty water sliding down the frame. The water is frozen, so that a false find
+    lasts as no glint does, and mirrored, so that it comes round again.
+    """
+    width, height = image.size_px
+    strip = own_water(image)(image.read(), (width, height + frame_count * step_px))
+    return (strip[top : top + height] for top in range(frame_count * step_px, 0, -step_px))
+
+
 def with_tiny_swimmers(dataset, canvas_px, seed=0):
     """Shrinks each frame until its middling swimmer is 12.5 px long. Only those of 10 to 15 px stay labelled."""
     rng = np.random.default_rng(seed)

@@ -20,7 +20,8 @@ MIN_CONFIDENCE = 0.01  # the faintest trace that can earn a window
 # A still's sweep is nearly as close as a window, which would only give every speck a second chance.
 STILL_MIN_CONFIDENCE = 0.1
 BEST_SIZE_PX = 24.0  # the size at which the network is best
-MAX_CANDIDATE_SIZE_PX = 22.0  # in the global pass; a larger box has nothing to gain
+MAX_CANDIDATE_SIZE_PX = 22.0  # in the global pass; a larger box has nothing to gain,
+DOUBTFUL_CONFIDENCE = 0.3  # unless it is under this: the network is also unsure of what is very large
 MAX_UNBLENDED_SCALE = 0.35  # below it, blending neighbouring pixels costs time and gains nothing
 TRACELESS_PX = 5.0  # in the global pass; a smaller target may leave no trace there
 TRACELESS_PRIORITY = 0.3  # the confidence that its prediction is ranked by
@@ -95,8 +96,8 @@ class GlimpseLook:
         swept = [sweep_tile(self._network, image_bgr, tile, tile_size_px) for tile in tiles]
         if any(swept):
             found = Detections.concatenate((found, *swept))
-        is_small = found.size_px < MAX_CANDIDATE_SIZE_PX / scale
-        return FirstLook(found, found[is_small & (found.confidence >= MIN_CONFIDENCE)], scale)
+        may_gain = (found.size_px < MAX_CANDIDATE_SIZE_PX / scale) | (found.confidence < DOUBTFUL_CONFIDENCE)
+        return FirstLook(found, found[may_gain & (found.confidence >= MIN_CONFIDENCE)], scale)
 
     def _sweep(
         self, image_bgr: Image, zoom: float, area_px2: int
