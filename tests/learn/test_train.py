@@ -152,7 +152,7 @@ def test_a_false_start_does_not_spoil_the_folder_and_other_work_is_left_alone(la
     assert "holds other work" in refusal(*command)
 
 
-@pytest.mark.parametrize("name", ["bundled-broad.toml", "bundled.toml"])
+@pytest.mark.parametrize("name", ["bundled-broad.toml", "bundled-upright.toml", "bundled.toml"])
 def test_the_bundled_recipes_read_the_data_folder_at_the_root(name):
     root = BUNDLED_MODEL.parents[3]
     sources = read_recipe(root / "recipes" / name).data
