@@ -23,7 +23,7 @@ from skerry.geo import (
 from skerry.tracking import Tracker, TrackerSettings
 from skerry.tracking.observations import Observation, observe
 from skerry.values import Anchor, Detections, Frame, Health, Hints, Image, Ints, Sightings, Track
-from skerry.vision.glare import darkness_score, glare_score
+from skerry.vision.glare import glare_and_darkness
 
 ANCHOR_REACH_M = 20_000.0
 SEA_LEVEL_TOLERANCE_M = 0.5
@@ -150,8 +150,8 @@ class Pipeline:
 
     def _visibility(self, frame: Frame, hints: Hints) -> tuple[float, bool]:
         """The glare, and whether it is too dark."""
-        sea = frame.image_bgr, hints.horizon_rows_px
-        return glare_score(*sea), darkness_score(*sea) > MAX_DARK_SHARE
+        glare, darkness = glare_and_darkness(frame.image_bgr, hints.horizon_rows_px)
+        return glare, darkness > MAX_DARK_SHARE
 
     def _view_of(self, frame: Frame, state: CameraState, geolocation: Geolocation) -> View:
         height_px, width_px = frame.image_bgr.shape[:2]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skerry.values import Image
-from skerry.vision.glare import darkness_score, glare_score
+from skerry.vision.glare import glare_and_darkness
 
 COLUMNS, ROWS = 8, 6
 MAX_HIDDEN_SHARE = 0.5
@@ -33,7 +33,7 @@ def _is_clear(cell_bgr: Image) -> bool:
 
 
 def _hidden_share(image_bgr: Image) -> float:
-    return glare_score(image_bgr) + darkness_score(image_bgr)
+    return sum(glare_and_darkness(image_bgr))
 
 
 def _runs(values: Any) -> Iterator[tuple[int, int, Any]]:
