@@ -11,7 +11,6 @@ from skerry.learn.samples import weather
 from skerry.learn.samples.scenes import Scene, ScenePool, SceneSource, weighted_index
 from skerry.learn.samples.tiles import Tile, coarser_level, cut, log_uniform, paste
 from skerry.values import Floats, Image
-from skerry.vision.looks.glimpse import BEST_SIZE_PX
 from skerry.vision.looks.mosaic import WINDOW_PX
 
 SAMPLE_PX = 256
@@ -20,6 +19,7 @@ LARGE_BATCH_SHARE = 0.25
 MIN_ZOOM, MAX_ZOOM = 0.1, 2.5
 MIN_TARGET_PX = 3.5
 DECK_VIEW_SHARE = 0.2  # windows on a part of a boat, which teach that its crew are not swimmers
+WINDOW_TARGET_PX = 24.0  # the middle of the sizes that a window shows
 MIN_SENSOR_PX = 8.0  # the smallest target that a window is asked to recognise
 DISTANT_SHARE = 0.25  # of windows: their target is smaller than the network would like, as none is enlarged
 LAND_MISTAKE_SHARE = 0.35  # of the mistakes shown, which come from the backgrounds
@@ -156,7 +156,7 @@ class _Composer:
     def _around_mistake(self, scene: Scene, xyxy: Floats, size_px: tuple[int, int], is_window: bool) -> Tile:
         """Framed just as a target is, so that only its looks tell it from one."""
         native_px = math.sqrt(np.prod(xyxy[2:] - xyxy[:2]))
-        largest_px = BEST_SIZE_PX if is_window else 0.8 * min(size_px)
+        largest_px = WINDOW_TARGET_PX if is_window else 0.8 * min(size_px)
         zoom = min(largest_px / native_px, 1.0) * log_uniform(self._rng, 0.7 if is_window else 0.25, 1.3)
         return self._framed(scene, xyxy, zoom, coarser_level(zoom, self._rng), size_px, is_window)
 
@@ -189,8 +189,8 @@ class _Composer:
 
     def _target_size_px(self, native_px: float, size_px: tuple[int, int], is_window: bool) -> float:
         if is_window and self._rng.random() < DISTANT_SHARE:
-            return log_uniform(self._rng, MIN_SENSOR_PX, BEST_SIZE_PX)
+            return log_uniform(self._rng, MIN_SENSOR_PX, WINDOW_TARGET_PX)
         if is_window:
-            return BEST_SIZE_PX * math.exp(self._rng.normal(-0.05, 0.25))
+            return WINDOW_TARGET_PX * math.exp(self._rng.normal(-0.05, 0.25))
         largest_px = min(1.5 * native_px, 0.8 * min(size_px))
         return log_uniform(self._rng, min(max(MIN_TARGET_PX, native_px / 20), largest_px), largest_px)

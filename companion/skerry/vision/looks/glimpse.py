@@ -19,7 +19,7 @@ from skerry.vision.trees import Trees
 MIN_CONFIDENCE = 0.01  # the faintest trace that can earn a window
 # A still's sweep is nearly as close as a window, which would only give every speck a second chance.
 STILL_MIN_CONFIDENCE = 0.1
-BEST_SIZE_PX = 24.0  # the size at which the network is best
+BEST_SIZE_PX = 32.0  # the size at which the network is best
 MAX_CANDIDATE_SIZE_PX = 22.0  # in the global pass; a larger box has nothing to gain,
 DOUBTFUL_CONFIDENCE = 0.3  # unless it is under this: the network is also unsure of what is very large
 MAX_UNBLENDED_SCALE = 0.35  # below it, blending neighbouring pixels costs time and gains nothing
