@@ -131,7 +131,10 @@ def empty_video(dataset, model):
     )
     counts = [confirmed_targets(detector, clip) for clip in clips]
     print(f"\nConfirmed targets in {EMPTY_VIDEO_S // 60} minutes of empty water")
-    print(f"{'real, frozen':24}{sum(counts):4}, in {np.count_nonzero(counts)} of {len(counts)} clips", flush=True)
+    print(
+        f"{'real, frozen':24}{sum(counts):4}, in {np.count_nonzero(counts)} of {len(counts)} clips",
+        flush=True,
+    )
 
     def generated(seed):
         sea = Renderer([], seed)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from skerry import Detector
 from skerry.values import Hints, Source
 from skerry.vision.boxes import ious
-from skerry.vision.fusion import without_second_guesses
+from skerry.vision.fusion import doubting_second_guesses
 from skerry.vision.looks.sweep import OVERLAP_PX
 from skerry.vision.settings import LOOK_NAMES
 from skerry.vision.tiling import cover
@@ -64,7 +64,21 @@ def test_a_swimmer_against_a_hull_is_kept(look):
 @pytest.mark.parametrize(("weaker_class", "kept"), [(2, 1), (0, 2)])
 def test_a_weak_second_class_for_the_same_box_goes_unless_it_is_a_swimmer(weaker_class, kept):
     found = boxes((10, 10, 40, 50, 0.7, 1), (11, 12, 40, 50, 0.25, weaker_class))
-    assert len(without_second_guesses(found, found.class_id == 0)) == kept
+    assert np.count_nonzero(doubting_second_guesses(found, found.class_id == 0).confidence >= 0.2) == kept
+
+
+@pytest.mark.parametrize(
+    ("other", "is_doubted"),
+    [
+        ((100, 100, 120, 120, 0.5, 0), True),  # head and shoulders
+        ((100, 100, 110, 110, 0.5, 0), False),  # a child, held
+        ((110, 100, 130, 140, 0.5, 0), False),  # somebody alongside
+    ],
+)
+def test_only_a_nested_box_of_like_size_is_the_same_swimmer(other, is_doubted):
+    found = boxes((100, 100, 120, 140, 0.6, 0), other)
+    confidence = doubting_second_guesses(found, found.class_id == 0).confidence
+    assert confidence == pytest.approx([0.6, 0.15 if is_doubted else 0.5])
 
 
 def test_a_window_turns_a_faint_trace_into_a_sharp_find():

@@ -13,7 +13,7 @@ from skerry.geo import LocalFrame, View
 from skerry.pipeline import Result
 from skerry.values import Anchor, Frame, Health, Image, Pose
 from skerry.vision.clear_parts import MAX_HIDDEN_SHARE
-from skerry.vision.glare import darkness_score
+from skerry.vision.glare import glare_and_darkness
 
 GLARE_OR_DARKNESS = "glare or darkness"  # which leaves the clear parts of a picture searched
 SAMPLE_PX = (96, 54)
@@ -30,7 +30,7 @@ def why_hidden(result: Result) -> str | None:
     if frame.frozen:
         return "a frozen picture"
     horizon = result.view.horizon_rows_px() if isinstance(result.view, View) else None
-    is_blind = result.sightings.glare + darkness_score(image_bgr, horizon) > MAX_HIDDEN_SHARE
+    is_blind = sum(glare_and_darkness(image_bgr, horizon)) > MAX_HIDDEN_SHARE
     if _is_grey(image_bgr) and not (is_blind and np.ptp(image_bgr[::16, ::16]) <= GREY_LEVELS):
         return "lack of colour (thermal or night footage?)"
     if is_blind:

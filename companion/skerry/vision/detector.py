@@ -11,7 +11,7 @@ from skerry.values import Detections, Hints, Image, Ints, TargetClass
 from skerry.vision.engine import Engine
 from skerry.vision.engines import for_stills
 from skerry.vision.filters import filtered
-from skerry.vision.fusion import without_second_guesses
+from skerry.vision.fusion import doubting_second_guesses
 from skerry.vision.looks import Look, glimpse, mru
 from skerry.vision.looks.global_pass import GlobalLook
 from skerry.vision.looks.tiles import TilesLook
@@ -110,10 +110,14 @@ class Detector:
             return mru.MruLook(network(mru.MIN_CONFIDENCE), self.model.cell_selector, cell_count)
         return (TilesLook if self.look_name == "tiles" else GlobalLook)(network(self.confidence))
 
+    def _sure_enough(self, found: Detections) -> Detections:
+        return found[: np.count_nonzero(found.confidence >= self.confidence)]
+
     def _reported(self, found: Detections, image_bgr: Image, right_bgr: Image | None) -> Detections:
-        found = found[: np.count_nonzero(found.confidence >= self.confidence)]
+        found = self._sure_enough(found)
         if not self._look.keeps_second_guesses:
-            found = without_second_guesses(found, self.target_classes[found.class_id] == TargetClass.SWIMMER)
+            is_swimmer = self.target_classes[found.class_id] == TargetClass.SWIMMER
+            found = self._sure_enough(doubting_second_guesses(found, is_swimmer))
         if right_bgr is None and not self._line_filter:
             return found
         if right_bgr is not None and _checked(right_bgr).shape != image_bgr.shape:

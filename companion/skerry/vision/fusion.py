@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skerry.values import Detections, Mask
-from skerry.vision.boxes import ious, suppress
+from skerry.vision.boxes import areas, intersections, ious, suppress
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,9 @@ class FusionRules:
 
 
 SAME_THING_IOU = 0.55
+SECOND_GUESS_FACTOR = 0.3
+NESTED_SHARE = 0.9  # of the smaller box
+NESTED_IOU = 1 / 3  # a box much smaller than the one round it may be somebody else
 PLAIN_RULES = FusionRules()
 PAPER_RULES = FusionRules(max_local_size_px=128.0, local_confidence_factor=0.9, stable_size_px=96.0)
 
@@ -55,10 +58,22 @@ def fuse(
     return suppress(Detections.concatenate((first_look, local)), rules.nms_iou)
 
 
-def without_second_guesses(found: Detections, is_swimmer: Mask) -> Detections:
-    """Drops a box that only gives another class to one that is twice as confident. A swimmer is always kept."""
-    if len(found) < 2 or is_swimmer.all():
+def doubting_second_guesses(found: Detections, is_swimmer: Mask) -> Detections:
+    """Lowers a box that only gives another class, or another extent, to a surer one. Sorted in, sorted out.
+
+    A swimmer gives way only to a swimmer's box that nests with its own, as head and shoulders do with a body.
+    """
+    if len(found) < 2:
         return found
-    is_surer = found.confidence >= 2 * found.confidence[:, None]
-    is_second = (is_surer & (ious(found.xyxy, found.xyxy) > SAME_THING_IOU)).any(axis=1)
-    return found[is_swimmer | ~is_second]
+    shared, area = intersections(found.xyxy, found.xyxy), areas(found.xyxy)
+    rows, surer = np.tril(shared, -1).nonzero()
+    if not len(rows):
+        return found
+    shared = shared[rows, surer]
+    iou = shared / (area[rows] + area[surer] - shared)
+    is_renamed = (iou > SAME_THING_IOU) & (found.confidence[surer] >= 2 * found.confidence[rows])
+    is_nested = (iou >= NESTED_IOU) & (shared >= NESTED_SHARE * np.minimum(area[rows], area[surer]))
+    is_second = np.where(is_swimmer[rows], is_nested & is_swimmer[surer], is_renamed)
+    confidence = found.confidence.copy()
+    confidence[rows[is_second]] *= SECOND_GUESS_FACTOR
+    return replace(found, confidence=confidence)[np.argsort(-confidence, kind="stable")]
