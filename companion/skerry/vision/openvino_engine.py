@@ -99,7 +99,7 @@ class OpenVinoEngine:
     @cached_property
     def _graph_of_bytes(self) -> Any:
         """The network with uint8 BGR images as its input."""
-        steps = ov.preprocess.PrePostProcessor(self._graph)
+        steps = ov.preprocess.PrePostProcessor(self._graph.clone())
         steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
         steps.input().model().set_layout(ov.Layout("NCHW"))
         steps.input().preprocess().convert_layout(ov.Layout("NCHW")).reverse_channels()
