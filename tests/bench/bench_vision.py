@@ -22,6 +22,7 @@ from skerry.learn.derived import far_set
 from skerry.learn.evaluate import run_over
 from skerry.learn.metrics import score
 from skerry.learn.selectors import as_trees, fit_window_selector
+from skerry.runtime.timing import TimedEngine
 from skerry.vision.model import BUNDLED_MODEL, load_model
 from skerry.vision.settings import LOOK_NAMES
 from tests.conftest import SHARED
@@ -31,19 +32,6 @@ from tests.vision.reference import reference_model, ultralytics_on_all_cores
 
 FRAMES_A_ROUND = 8
 SLOW = ("SAHI", "tiles")  # one frame a round is enough of these
-
-
-class TimedEngine:
-    def __init__(self, engine):
-        self._engine = engine
-        self.class_names, self.input_size_px = engine.class_names, engine.input_size_px
-        self.spent_s = 0.0
-
-    def __call__(self, images_bgr):
-        started_s = time.perf_counter()
-        raw = self._engine(images_bgr)
-        self.spent_s += time.perf_counter() - started_s
-        return raw
 
 
 def sahi_on(weights):
@@ -110,14 +98,15 @@ def time_all(detectors, frames, rounds):
             time.sleep(0.25)  # until the last contender's threads stop spinning
             torch.set_num_threads(os.cpu_count())  # Ultralytics lowers it whenever it sets a model up
             for step in range(1 if name in SLOW else FRAMES_A_ROUND):
-                network_before_s = engine and engine.spent_s
+                if engine:
+                    engine.lap()
                 started_s = time.perf_counter()
                 detect(frames[(turn * FRAMES_A_ROUND + step) % len(frames)])
                 spent_s = time.perf_counter() - started_s
                 assert torch.get_num_threads() == os.cpu_count(), f"{name} ran on too few cores"
                 frame_ms[name].append(1000 * spent_s)
                 if engine:
-                    outside_share[name].append(1 - (engine.spent_s - network_before_s) / spent_s)
+                    outside_share[name].append(1 - engine.lap()[1] / 1e6 / spent_s)
     return (
         {name: statistics.median(row) for name, row in table.items()} for table in (frame_ms, outside_share)
     )

@@ -120,7 +120,7 @@ def test_ctrl_c_keeps_what_was_done(tmp_path, card, view, monkeypatch, capsys):
     (card / "8.jpg").touch()
     monkeypatch.setattr(footage, "read_photo", interrupted_at_the_second)
     assert detect(tmp_path / "out", card) == 130
-    assert "Stopped early. Found 2 swimmer, 1 boat. Not searched in full: 1 of 2" in capsys.readouterr().out
+    assert "Stopped early. Finds: swimmer 2, boat 1. Not searched in full: 1 of 2" in capsys.readouterr().out
     assert_finds_the_targets(read(tmp_path / "out"), view)
     assert "8.jpg was not reached" in (tmp_path / "out/report.html").read_text()
 

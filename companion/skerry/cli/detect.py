@@ -104,10 +104,9 @@ def _add_with_progress(results: "Results", outcomes: "Iterable[Searched | Unread
 
 def _summary(results: "Results") -> str:
     """Water that was not searched must never pass for water with nothing in it."""
-    counts = ", ".join(f"{count} {name}" for name, count in results.class_counts().most_common())
+    counts = ", ".join(f"{name} {count}" for name, count in results.class_counts().most_common())
     records = results.files.values()
     missed = sum(not record.is_searched_in_full for record in records)
-    return (
-        f"Found {counts or 'nothing'}."
-        + f" Not searched in full: {missed} of {len(records)} files." * bool(missed)
+    return f"Finds: {counts or 'none'}." + f" Not searched in full: {missed} of {len(records)} files." * bool(
+        missed
     )

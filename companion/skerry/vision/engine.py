@@ -4,6 +4,8 @@ from typing import Protocol
 
 from skerry.values import Floats, Image
 
+PADDING_GREY = 114  # as Ultralytics pads
+
 
 class Engine(Protocol):
     @property

@@ -7,12 +7,12 @@ import numpy as np
 
 from skerry.values import Detections, Floats, Image, Source
 from skerry.vision.boxes import suppress
-from skerry.vision.engine import Engine
+from skerry.vision.engine import PADDING_GREY, Engine
 
 Region = tuple[int, int, int, int]  # left, top, right, bottom
 
 STRIDE_PX = 32
-PADDING_BGR = (114, 114, 114)
+PADDING_BGR = (PADDING_GREY,) * 3
 NMS_IOU = 0.7
 MAX_BOXES_BEFORE_NMS = 5000
 

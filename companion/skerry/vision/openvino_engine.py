@@ -11,6 +11,7 @@ import numpy as np
 
 from skerry.errors import SkerryError
 from skerry.values import Floats, Image
+from skerry.vision.engine import PADDING_GREY
 
 # Importing OpenVINO reports usage over the network unless its telemetry package looks absent.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
@@ -20,7 +21,6 @@ import openvino as ov  # noqa: E402
 COMPILED_SHAPES_KEPT = 16
 # By then a shape has lost about as much time in the any-shape network as its own takes to compile.
 USES_WORTH_COMPILING = 64
-PADDING_GREY = 114
 EXPORT_REMEDY = "Export one with: yolo export model=WEIGHTS.pt format=onnx dynamic=True"
 
 
