@@ -8,14 +8,14 @@ BOOT_S, CLIFF_M, BEACH_M = 1.75e9, 40.0, 1.0
 
 @pytest.fixture
 def serve(tmp_path):
-    """One run of the service. It hears, ten seconds apart: home, whether armed, and the autopilot's boot."""
+    """One run of the service. It hears, twenty seconds apart: home, whether armed, and the autopilot's boot."""
 
     def serve(*heard):
         watch = TakeoffWatch(read_takeoff(path := tmp_path / "takeoff.json"))
         keeper = TakeoffKeeper(watch, path)
         keeper.tick(None)
         for turn, each in enumerate(heard, 1):
-            watch.observe(turn * 10_000_000, *each)
+            watch.observe(turn * 20_000_000, *each)
             keeper.tick(None)
         return watch.amsl_m, watch.is_guessed
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 SAME_BOOT_S = 5.0
+LEAST_TURNAROUND_US = 15_000_000  # to land, restart and take off again
 GPS_TIME_WAIT_US = 5_000_000
 
 
@@ -22,6 +23,7 @@ class TakeoffWatch:
         self.is_guessed = False  # taken from home in flight
         self._boot_unix_s: float | None = None  # of the flight that `amsl_m` belongs to
         self._first_us: int | None = None
+        self._last_us = 0  # of the last word on the boot that `amsl_m` belongs to
 
     @property
     def is_waiting(self) -> bool:
@@ -30,7 +32,7 @@ class TakeoffWatch:
     def observe(self, now_us: int, home_amsl_m: float, is_armed: bool, boot_unix_s: float | None) -> None:
         if not is_armed:
             self.amsl_m, self.in_flight, self.is_guessed = home_amsl_m, None, False
-            self._boot_unix_s = boot_unix_s
+            self._boot_unix_s, self._last_us = boot_unix_s, now_us
             return
         known = self.in_flight
         if boot_unix_s is None:
@@ -42,10 +44,11 @@ class TakeoffWatch:
             self.amsl_m, self.is_guessed = known.amsl_m, known.is_guessed
         else:
             # The autopilot may have restarted and taken off again while its cable was out.
-            if self.amsl_m is None or not _is_same_boot(self._boot_unix_s or boot_unix_s, boot_unix_s):
+            has_restarted = not _is_same_boot(self._boot_unix_s or boot_unix_s, boot_unix_s)
+            if self.amsl_m is None or (has_restarted and now_us - self._last_us >= LEAST_TURNAROUND_US):
                 self.amsl_m, self.is_guessed = home_amsl_m, True
             self.in_flight = Takeoff(self.amsl_m, boot_unix_s, self.is_guessed)
-        self._boot_unix_s = boot_unix_s
+        self._boot_unix_s, self._last_us = boot_unix_s, now_us
 
 
 def _is_same_boot(one_unix_s: float, other_unix_s: float) -> bool:

@@ -81,6 +81,7 @@ class Score:
         confirmed = {each.track.id for s in flight.samples for each in s.tracks if each.track.confirmed}
         on_target = {match.track.id for matches in self.matches for match in matches.values()}
         last = flight.samples[-1]
+        goal_ne_m = flight.scene.waypoints_ne_m[-1]
         return Summary(
             targets=len(self.standoffs),
             targets_found=sum(self.found_at_s(target) is not None for target in range(len(self.standoffs))),
@@ -90,7 +91,8 @@ class Score:
             standoff_broken=bool((self._level_gap_m < radii_m).any()),
             mission_done=last.status is not None
             and last.status.activity is Activity.HOLD_MISSION_DONE
-            and dist(last.position_ne_m, flight.scene.waypoints_ne_m[-1]) <= FOUND_WITHIN_M,
+            # It may give way to a boat once it has got there.
+            and min(dist(each.position_ne_m, goal_ne_m) for each in flight.samples) <= FOUND_WITHIN_M,
             longest_setpoint_gap_ms=max((b - a for a, b in pairwise(sent_us)), default=0) / 1000,
             tracks_at_stall=at_stall,
             tracks_held_through_stall=held,
