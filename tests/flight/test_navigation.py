@@ -237,6 +237,8 @@ def test_follows_a_target_at_its_standoff_and_holds_when_it_is_lost():
     rig.run(40)
     assert rig.status.activity is Activity.FOLLOWING
     assert BOAT_M < rig.nearest_m(boat) <= math.dist(rig.position_m, boat.at(rig.now_s)) < BOAT_M + 25
+    north_m, east_m = np.subtract(boat.at(rig.now_s), rig.position_m[:2])
+    assert rig.autopilot.airframe.heading_rad == pytest.approx(math.atan2(east_m, north_m), abs=0.1)
     rig.targets.pop()
     rig.until(lambda status: status.activity is Activity.HOLD_TARGET_LOST, 30)
     rig.link.update(follow_id=0)

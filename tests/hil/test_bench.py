@@ -113,7 +113,7 @@ def test_no_target_but_the_host_can_lose_a_safeguard(capsys):
 
 
 @pytest.mark.parametrize(
-    "name", ["jitter-20", "companion-reboot", "reboot-astern", "long-unseen", "take-over"]
+    "name", ["jitter-20", "companion-reboot", "reboot-astern", "turn-in-blackout", "long-unseen", "take-over"]
 )
 def test_built_in_scenarios_pass(name):
     assert Bench().judge(built_in(name)).failures == []

@@ -228,6 +228,20 @@ def test_a_track_out_of_view_is_sent_as_a_reminder_that_restores_it_once():
     assert tracker.island_frame(limit=1).columns["id_hint"].tolist() == [swimmer.id]
 
 
+def test_a_reminder_tells_of_a_turn_in_frames_that_were_lost():
+    tracker, island, away = Tracker(), Replay(), {"footprint_ne_m": square(10, (-100, 0))}
+    for step in range(50):
+        watch(tracker, [step / 2, 0], step / 10, 0.1, kind=BOAT)
+        island.take([tracker.island_frame(1, step)])
+    for step in range(50, 100):
+        watch(tracker, [50 - step / 2, 0], step / 10, 0.1, kind=BOAT)
+    for step in range(100, 130):
+        watch(tracker, [-100, 0], step / 10, 0.1, **away)
+        island.take([tracker.island_frame(1, step)])
+    (boat,) = (track for track in island.tracks(12_900_000) if track.target_class == BOAT)
+    assert boat.position_ne_m == pytest.approx((-14.5, 0), abs=3)
+
+
 def boxes(centres_px, side_px=30.0):
     centres_px = np.reshape(centres_px, (-1, 2))
     zeros = np.zeros(len(centres_px), int)

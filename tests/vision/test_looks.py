@@ -128,3 +128,10 @@ def test_tiles_hold_anything_as_small_as_their_overlap_whole(frame_px, tile_px):
     tiles = cover((frame_px, 1), (tile_px, tile_px), OVERLAP_PX)
     assert (tiles[0][0], tiles[-1][2]) == (0, frame_px)
     assert all(tiles[n][2] - tiles[n + 1][0] >= OVERLAP_PX for n in range(len(tiles) - 1))
+
+
+@pytest.mark.parametrize("round_both", [0.55, 0.7])
+def test_a_box_round_two_swimmers_hides_neither(round_both):
+    rows = [(0, 0, 20, 20, 0.6, 0), (0, 0, 44, 20, round_both, 0), (24, 0, 44, 20, 0.5, 0)]
+    found = boxes(*sorted(rows, key=lambda row: -row[4]))
+    assert doubting_second_guesses(found, found.class_id == 0).confidence.min() == pytest.approx(0.5)

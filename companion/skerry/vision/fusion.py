@@ -73,7 +73,10 @@ def doubting_second_guesses(found: Detections, is_swimmer: Mask) -> Detections:
     iou = shared / (area[rows] + area[surer] - shared)
     is_renamed = (iou > SAME_THING_IOU) & (found.confidence[surer] >= 2 * found.confidence[rows])
     is_nested = (iou >= NESTED_IOU) & (shared >= NESTED_SHARE * np.minimum(area[rows], area[surer]))
-    is_second = np.where(is_swimmer[rows], is_nested & is_swimmer[surer], is_renamed)
+    # A box that is tied to more than one other may hold two people, and so settles nothing.
+    is_nested &= is_swimmer[rows] & is_swimmer[surer]
+    ties = np.bincount(np.concatenate((rows[is_nested], surer[is_nested])), minlength=len(found))
+    is_second = np.where(is_swimmer[rows], is_nested & (ties[rows] == 1) & (ties[surer] == 1), is_renamed)
     confidence = found.confidence.copy()
     confidence[rows[is_second]] *= SECOND_GUESS_FACTOR
     return replace(found, confidence=confidence)[np.argsort(-confidence, kind="stable")]

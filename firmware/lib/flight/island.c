@@ -91,18 +91,19 @@ static void note_states(sk_island *island) {
     status->counters[SK_COUNTER_WAYPOINTS_SKIPPED] = island->navigator.waypoints_skipped;
 }
 
-/* Turns the nose, and so the camera, to a vessel or else to where it flies. ArduCopter would do the second by itself,
- * but some of its versions stop once they have been given a heading. False to leave it be. */
+/* Turns the nose, and so the camera, to a vessel, to what it follows, or else to where it flies. ArduCopter would do
+ * the last by itself, but some of its versions stop once they have been given a heading. False to leave it be. */
 static bool choose_heading(const sk_island *island, sk_vec2 velocity_mps, float *heading_rad) {
     const uint8_t activity = island->navigator.activity;
     const sk_lookout *lookout = &island->navigator.lookout;
-    const bool leads = (activity == SK_ACTIVITY_TO_WAYPOINT || activity == SK_ACTIVITY_FOLLOWING ||
-                        activity == SK_ACTIVITY_GIVING_WAY) &&
-                       sk_vec2_length(velocity_mps) >= TURNS_NOSE_ABOVE_MPS;
+    const bool follows = activity == SK_ACTIVITY_FOLLOWING;
+    const bool leads = follows || ((activity == SK_ACTIVITY_TO_WAYPOINT || activity == SK_ACTIVITY_GIVING_WAY) &&
+                                   sk_vec2_length(velocity_mps) >= TURNS_NOSE_ABOVE_MPS);
     if (island->autopilot.heading_cdeg >= FULL_TURN_CDEG || !(leads || lookout->is_looking)) {
         return false;
     }
-    const sk_vec2 toward = lookout->is_looking ? lookout->toward_m : velocity_mps;
+    const sk_vec2 ahead = follows ? island->navigator.to_followed_m : velocity_mps;
+    const sk_vec2 toward = lookout->is_looking ? lookout->toward_m : ahead;
     const float now_rad = (float)island->autopilot.heading_cdeg * RAD_PER_CDEG;
     const sk_vec2 nose = {sk_cos(now_rad), sk_sin(now_rad)};
     const float turn_rad = sk_atan2(sk_vec2_cross(nose, toward), sk_vec2_dot(nose, toward));

@@ -188,6 +188,7 @@ static sk_goal follow_goal(sk_navigator *navigator, const sk_situation *situatio
     for (size_t i = 0; i < situation->track_count; i++) {
         /* Until it is confirmed, a track may have no stand-off to keep its station away. */
         if (situation->tracks[i].id_hint == navigator->follow_id && situation->tracks[i].confirmed) {
+            navigator->to_followed_m = sk_vec2_sub(situation->tracks[i].position_m, situation->aircraft->position_m);
             return (sk_goal){
                 .kind = SK_GOAL_FOLLOW, .track_id = situation->tracks[i].id, .height_m = navigator->follow_height_m};
         }

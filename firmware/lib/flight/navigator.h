@@ -30,6 +30,7 @@ typedef struct {
     sk_lookout lookout;
     sk_goal goal; /* As last given to the planner. */
     uint32_t follow_id;
+    sk_vec2 to_followed_m; /* From the aircraft. */
     float follow_height_m; /* The aircraft's when it began to follow; 0 before. */
     float speed_limit_mps;
     float delay_margin_m;

@@ -1,3 +1,5 @@
+#include <stddef.h>
+
 #include "common/position_error.h"
 #include "tracking/stages_private.h"
 
@@ -14,6 +16,8 @@
 #define MAX_BIRTH_SPEED_MPS 100.0f
 #define RECALLED_SPEED_SHARE 0.25f
 #define RECALLED_CONFIDENCE 0.5f
+#define OUTDATED_M 5.0f
+#define OUTDATED_MPS 1.5f
 #define THREAT_HORIZON_S 15.0f
 
 /* A hinted measurement beyond this restarts its track's filter, which would take the jump for speed. */
@@ -170,33 +174,47 @@ static uint16_t place_for(sk_tracker_work *work, const sk_measurement *measureme
     return place;
 }
 
-static bool is_forgotten(sk_tracker_work *work, uint32_t id_hint) {
-    const sk_tracker *tracker = work->tracker;
+static sk_track *track_with_hint(sk_tracker_work *work, uint32_t id_hint) {
+    sk_tracker *tracker = work->tracker;
     work->work += WORK_PER_CLEARANCE;
     for (uint16_t index = 0; index < tracker->count; index++) {
         if (tracker->tracks[index].id_hint == id_hint) {
-            return false;
+            return &tracker->tracks[index];
         }
     }
-    return true;
+    return NULL;
 }
 
-static bool starts_track(sk_tracker_work *work, uint16_t row) {
+static bool starts_track(const sk_tracker_work *work, uint16_t row) {
     const sk_measurement *measurement = &work->frame.measurements[row];
-    if (work->measurements[row].is_reminder) {
-        return is_forgotten(work, measurement->id_hint);
-    }
     return work->measurements[row].usable && work->measurements[row].track_id == 0u &&
            (measurement->id_hint != 0u || measurement->confidence >= work->tracker->settings->start_confidence);
 }
 
 /* The reminder's noise is the track's whole error, and its velocity has been filtered. */
-static void recall(const sk_tracker *tracker, sk_track *track, const sk_measurement *reminder) {
+static void take_motion(const sk_tracker *tracker, sk_track *track, const sk_measurement *reminder) {
     sk_dynamics dynamics = sk_settings_of(tracker, track)->dynamics;
     dynamics.birth_speed_mps *= RECALLED_SPEED_SHARE;
     const sk_cov2 error_m2 = sk_cov2_add(sk_cov2_repaired(reminder->noise_m2), (sk_cov2){1.0f, 0.0f, 1.0f});
     sk_imm_start(&track->motion, &dynamics, 1.0f, reminder->position_m, sk_conditioned(error_m2),
                  birth_velocity_mps(reminder));
+    track->shared_error_m2 = (sk_cov2){0.0f, 0.0f, 0.0f};
+}
+
+/* The companion has had every frame, so where the two differ, it has seen something in those that were lost. */
+static void bring_up_to_date(sk_tracker_work *work, sk_track *track, const sk_measurement *reminder) {
+    sk_gaussian state;
+    sk_track_state(track, &state);
+    work->work += WORK_PER_BIRTH;
+    if (track->unseen_us > SK_COASTING_US &&
+        (sk_vec2_distance(state.position_m, reminder->position_m) > OUTDATED_M ||
+         sk_vec2_distance(state.velocity_mps, birth_velocity_mps(reminder)) > OUTDATED_MPS)) {
+        take_motion(work->tracker, track, reminder);
+    }
+}
+
+static void recall(const sk_tracker *tracker, sk_track *track, const sk_measurement *reminder) {
+    take_motion(tracker, track, reminder);
     track->id_hint = reminder->id_hint;
     track->unseen_us = SK_COASTING_US;
     track->confidence = RECALLED_CONFIDENCE;
@@ -211,7 +229,13 @@ void sk_start_tracks(sk_tracker_work *work) {
     work->work += WORK_PER_CLEARANCE * tracker->count;
     for (uint16_t row = 0; row < work->frame.measurement_count; row++) {
         const sk_measurement *measurement = &work->frame.measurements[row];
-        if (!starts_track(work, row)) {
+        if (work->measurements[row].is_reminder) {
+            sk_track *known = track_with_hint(work, measurement->id_hint);
+            if (known != NULL) {
+                bring_up_to_date(work, known, measurement);
+                continue;
+            }
+        } else if (!starts_track(work, row)) {
             continue;
         }
         work->work += WORK_PER_BIRTH;

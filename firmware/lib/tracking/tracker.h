@@ -125,7 +125,8 @@ void sk_tracker_copy(sk_tracker *to, const sk_tracker *from);
  * - A frame without SK_HEALTH_POSE_FRESH only passes time. Misses count with all three health bits, in the footprint.
  * - A measurement that is not finite, or over 1,000 km out, is ignored, as are those beyond the capacity and those
  *   under 15% of `start_confidence`.
- * - One with a hint and a confidence of 0 is a reminder. It starts a confirmed track if none has that hint.
+ * - One with a hint and a confidence of 0 is a reminder. It starts a confirmed track if none has that hint,
+ *   and replaces the motion of a coasting one that disagrees with it.
  * - A frame older than the last counts as simultaneous with it.
  * - A new boot id keeps the tracks and forgets their hints.
  * - A new anchor epoch moves the tracks as the camera moved. If the camera was not placed for 2 s, they are dropped. */
