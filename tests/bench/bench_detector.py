@@ -18,7 +18,6 @@ from skerry.learn.evaluate import run_over
 from skerry.learn.metrics import score
 from skerry.learn.recipe import read_recipe
 from skerry.pipeline import Pipeline
-from skerry.tracking.observations import observe
 from skerry.tracking.targets import Targets
 from skerry.values import Frame
 from skerry.vision.boxes import ious
@@ -116,8 +115,7 @@ def confirmed_targets(detector, images_bgr):
     for index, image_bgr in enumerate(images_bgr):
         time_us = index * 1_000_000 // VIDEO_FPS
         result = pipeline.step(Frame(image_bgr, time_us, index))
-        classes = detector.target_classes[result.detections.class_id]
-        seen = observe(result.detections, classes, result.track_ids, result.tracks)
+        seen = result.observations(detector.target_classes)
         confirmed |= {target.id for target in targets.update(time_us, seen) if target.is_firm}
     return len(confirmed)
 

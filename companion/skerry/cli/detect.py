@@ -107,6 +107,5 @@ def _summary(results: "Results") -> str:
     counts = ", ".join(f"{name} {count}" for name, count in results.class_counts().most_common())
     records = results.files.values()
     missed = sum(not record.is_searched_in_full for record in records)
-    return f"Finds: {counts or 'none'}." + f" Not searched in full: {missed} of {len(records)} files." * bool(
-        missed
-    )
+    finds = f"Finds: {counts or 'none'}."
+    return f"{finds} Not searched in full: {missed} of {len(records)} files." if missed else finds
